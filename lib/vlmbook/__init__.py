@@ -1,0 +1,22 @@
+"""Find where a vision-language model fails: under shift, in open-ended answers, and as captions grow."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from vlmbook.errors import InputError, StorageError, Unreachable
+
+if TYPE_CHECKING:
+    from vlmbook.data import origin, recorded
+    from vlmbook.models import load_model
+    from vlmbook.workbook import Source, Workbook
+
+__all__ = ["InputError", "Source", "StorageError", "Unreachable", "Workbook", "load_model", "origin", "recorded"]
+
+# Loaded on first use, so that `import vlmbook` and the command line start at once.
+_HOMES = {"origin": "data", "recorded": "data", "load_model": "models", "Source": "workbook", "Workbook": "workbook"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vlmbook' has no attribute {name!r}")
+    return getattr(import_module(f"vlmbook.{_HOMES[name]}"), name)

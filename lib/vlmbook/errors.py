@@ -1,0 +1,25 @@
+"""The errors that a user can act on."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, the row or field, and the remedy."""
+
+
+class Unreachable(InputError):
+    """A dataset or model that is not on this machine and cannot be downloaded."""
+
+
+class StorageError(OSError):
+    """A file could not be written. What was stored before is untouched."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones, with the likeliest spelling."""
+    known = sorted(known)
+    close = get_close_matches(str(name), known, n=1 if len(known) <= 30 else 5)
+    hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+    choices = f" Choose from: {', '.join(known)}." if 0 < len(known) <= 30 else ""
+    return InputError(f"Unknown {what} {name!r}.{hint}{choices}")
