@@ -1,0 +1,133 @@
+"""Find a dataset's file in the cache, then in the mirror, then at its pinned URL, and check its hash."""
+
+import os
+import time
+import warnings
+from fnmatch import fnmatchcase
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from vlmbook.data import provenance
+from vlmbook.data.files import cache_dir, file_hash, publishing, switch
+from vlmbook.data.manifests import Manifest, manifest
+from vlmbook.errors import InputError, Unreachable, unknown
+from vlmbook.progress import progress
+
+ATTEMPTS = 3
+CONNECT_SECONDS = 5.0
+STALL_SECONDS = 30.0
+
+# Hosts that did not answer, and when. One of them is not asked again for a while, so that a run fails quickly.
+silent_hosts = {host: time.monotonic() for host in os.environ.get("VLMBOOK_SILENT_HOSTS", "").split()}
+_SILENCE_SECONDS = 120
+
+
+def homes(dataset: str) -> list[Path]:
+    """The folders that may hold a dataset: the cache's, then the mirror's."""
+    mirror = os.environ.get("VLMBOOK_MIRROR")
+    return [cache_dir() / "datasets" / dataset] + ([Path(mirror).expanduser().absolute() / dataset] if mirror else [])
+
+
+def fetch(dataset: str, name: str) -> Path:
+    """The path of one file of a dataset, downloaded if need be."""
+    return obtain(manifest(dataset), name)
+
+
+def fetch_all(dataset: str, pattern: str = "*") -> dict[str, Path]:
+    """The paths of a dataset's files whose names match a shell pattern."""
+    names = sorted(name for name in manifest(dataset).files if fnmatchcase(name, pattern))
+    if not names:
+        raise InputError(f"No file of {dataset} matches {pattern!r}. Its layout: {manifest(dataset).layout}")
+    return {name: fetch(dataset, name) for name in progress(names, desc=dataset, unit="file")}
+
+
+def intact(path: Path, expected: str | None) -> bool:
+    if expected is None:
+        return True
+    algorithm, _, digest = expected.rpartition(":")
+    return file_hash(path, algorithm or "sha256") == digest
+
+
+def obtain(dataset: Manifest, name: str) -> Path:
+    if name not in dataset.files:
+        raise unknown(f"file of {dataset.name}", name, dataset.files)
+    file = dataset.files[name]
+    places = [home / name for home in homes(dataset.name)]
+    damaged = []
+    for path in filter(Path.is_file, places):
+        if intact(path, file.hash):
+            break
+        damaged.append(path)
+    else:
+        path = places[0]
+        try:
+            _download(dataset, name, path)
+        except Unreachable as error:
+            if not damaged:
+                raise
+            raise InputError(
+                f"{damaged[0]} has the wrong hash (expected {file.hash}), so it is damaged or another version. "
+                f"Replace it with a whole copy. {error}"
+            ) from error
+    if damaged:
+        warnings.warn(f"{damaged[0]} had the wrong hash; a whole copy is now at {path}.", stacklevel=3)
+    provenance.note_file(dataset.name, name, file.hash or file_hash(path))
+    return path
+
+
+def _download(dataset: Manifest, name: str, path: Path) -> None:
+    import pooch
+    import requests
+
+    file = dataset.files[name]
+    remedy = f"Put it at datasets/{dataset.name}/{name} in the cache, or at {dataset.name}/{name} in VLMBOOK_MIRROR."
+    if file.url is None:
+        raise Unreachable(f"{dataset.title} must be downloaded by hand. {dataset.manual or ''} {remedy}")
+    if switch("VLMBOOK_OFFLINE"):
+        raise Unreachable(f"{name} of {dataset.title} is not here, and VLMBOOK_OFFLINE forbids downloads. {remedy}")
+    host = urlsplit(file.url).netloc
+    silent = Unreachable(f"{name} of {dataset.title} is not here, and {host} does not answer. {remedy}")
+    if time.monotonic() - silent_hosts.get(host, -float("inf")) < _SILENCE_SECONDS:
+        raise silent
+
+    for attempt in range(1, ATTEMPTS + 1):
+        answers: list[requests.Response] = []
+        downloader = pooch.HTTPDownloader(
+            progressbar=_ByteBar(name),
+            chunk_size=2**16,
+            timeout=(CONNECT_SECONDS, STALL_SECONDS),
+            hooks={"response": lambda answer, answers=answers, **_: answers.append(answer)},
+        )
+        try:
+            with publishing(path) as draft:
+                downloader(file.url, str(draft), None)
+                if not intact(draft, file.hash):
+                    raise InputError(
+                        f"{file.url} gave a file with the wrong hash (expected {file.hash}), so it was not kept. "
+                        f"The publisher or a proxy has changed it. Get the original. {remedy}"
+                    )
+            return
+        except requests.RequestException as error:
+            if isinstance(error, requests.ConnectionError) and not answers and attempt == 1:
+                silent_hosts[host] = time.monotonic()
+                raise silent from error
+            refused = bool(answers) and 400 <= answers[-1].status_code < 500 and answers[-1].status_code != 429
+            if refused or attempt == ATTEMPTS:
+                raise Unreachable(f"Downloading {file.url} failed on try {attempt}: {error}. {remedy}") from error
+            time.sleep(0.5 * attempt)
+
+
+class _ByteBar:
+    """A progress bar that pooch can drive, drawn only for a download that takes a while."""
+
+    def __init__(self, name: str) -> None:
+        self.total = 0
+        self._bar = progress(desc=name, unit="B", unit_scale=True)
+        self.close = self._bar.close
+
+    def update(self, count: int) -> None:
+        self._bar.total = self.total or None
+        self._bar.update(count)
+
+    def reset(self) -> None:
+        self._bar.n = 0

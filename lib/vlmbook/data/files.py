@@ -1,0 +1,93 @@
+"""Where files live, how they are written, and how their content is named."""
+
+import errno
+import hashlib
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from vlmbook.errors import InputError, StorageError
+
+PathLike = str | os.PathLike[str]
+
+_UNWRITABLE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR}
+_LARGE = 32 * 2**20
+
+
+def cache_dir() -> Path:
+    """The user's cache: `VLMBOOK_CACHE`, or the platform's cache folder."""
+    return Path(os.environ.get("VLMBOOK_CACHE") or platformdirs.user_cache_dir("vlmbook")).expanduser().absolute()
+
+
+def bundled(folder: str) -> Path:
+    """`notebooks` or `data_manifests`, inside an installed package or at the top of a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "bundled" / folder if (package / "bundled").is_dir() else package.parents[1] / folder
+
+
+def switch(variable: str) -> bool:
+    """Whether an environment variable is set to anything but a word for no."""
+    return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def existing_file(path: PathLike) -> Path:
+    path = Path(path).expanduser()
+    if not path.is_file():
+        problem = "is a folder, not a file" if path.is_dir() else "does not exist"
+        raise InputError(f"{path} {problem}. Check the path; a relative one starts from {Path.cwd()}.")
+    return path
+
+
+@contextmanager
+def publishing(path: Path) -> Iterator[Path]:
+    """Yield a hidden name to write a file or folder under, then rename it to `path`.
+
+    Readers see all of it or none, and no lock is needed, so this is safe on network file systems.
+    """
+    draft = path.with_name(f".{uuid.uuid4().hex}.part{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        if draft.is_file():
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+        try:
+            draft.replace(path)
+        except OSError:
+            if not (draft.is_dir() and path.is_dir()):  # else another process has published the same folder
+                raise
+    except OSError as error:
+        if error.errno not in _UNWRITABLE or isinstance(error, StorageError):
+            raise
+        raise StorageError(
+            f"Cannot write to {path.parent}: {os.strerror(error.errno)}. What was stored before is untouched. "
+            "Free some space (see `vlmbook cache`), or choose a writable folder (VLMBOOK_CACHE moves the cache)."
+        ) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def file_hash(path: Path, algorithm: str = "sha256") -> str:
+    """The hex digest of a file. That of a large one is remembered until the file changes."""
+    stat = path.stat()
+    # ctime moves on every write and cannot be set back; a file touched just now could change within its resolution.
+    settled = stat.st_size > _LARGE and time.time() - stat.st_ctime > 2
+    if settled:
+        state = (algorithm, str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        note = cache_dir() / "hashes" / hashlib.sha256(ascii(state).encode()).hexdigest()
+        if note.is_file():
+            return note.read_text()
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, algorithm).hexdigest()
+    if settled:
+        with suppress(StorageError), publishing(note) as draft:
+            draft.write_text(digest)
+    return digest

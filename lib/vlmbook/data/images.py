@@ -1,0 +1,90 @@
+"""Find and decode images. Pillow is the reference: other decoders move accuracy."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from vlmbook.data import limits
+from vlmbook.data.files import PathLike
+from vlmbook.errors import InputError
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm", ".avif")
+# Listed though Pillow cannot read them, so that such a photo is named as unreadable and not passed over.
+_PHONE_SUFFIXES = (".heic", ".heif")
+
+# EXIF orientation -> the turn that sets the picture upright. ImageOps.exif_transpose also rewrites the
+# EXIF block, which fails on the malformed ones that are common in photo collections.
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_ORIENTATION = 0x0112
+
+
+def is_junk(name: str) -> bool:
+    """Whether a file or folder is one that operating systems and Jupyter leave behind."""
+    return name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+
+
+def is_image(name: str) -> bool:
+    return name.lower().endswith(IMAGE_SUFFIXES + _PHONE_SUFFIXES) and not is_junk(name)
+
+
+def list_images(folder: PathLike) -> list[Path]:
+    """Every image under a folder, sorted."""
+    folder = Path(folder).expanduser()
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Check the path; a relative one starts from {Path.cwd()}.")
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not is_junk(name)]
+        found += (Path(parent, name) for name in names if is_image(name))
+    return sorted(found, key=lambda path: path.parts)
+
+
+def open_image(path: PathLike) -> Image.Image:
+    """An image as a viewer shows it: upright, 8-bit RGB, with anything transparent on white."""
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > limits.MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image.load()
+            turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION, 1))
+            rgb = _as_rgb(image)
+            return rgb if turn is None else rgb.transpose(turn)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path} is over the limit of {limits.MAX_PIXELS:,} pixels. Scale it down.") from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"Cannot read the image {path}: {error}. Replace it, or leave it out.") from error
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def unreadable_images(paths: Iterable[Path]) -> dict[Path, str]:
+    """The images that cannot be decoded, each with the reason."""
+
+    def fault(path: Path) -> str | None:
+        try:
+            open_image(path)
+        except InputError as error:
+            return str(error)
+        return None
+
+    paths = list(paths)
+    with ThreadPoolExecutor() as pool:
+        return {path: reason for path, reason in zip(paths, pool.map(fault, paths), strict=True) if reason}

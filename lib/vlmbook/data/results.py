@@ -1,0 +1,79 @@
+"""The tables that vlmbook writes: Parquet, with a format version and their provenance in the metadata."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from vlmbook.data import provenance
+from vlmbook.data.files import PathLike, bundled, existing_file, file_hash, publishing
+from vlmbook.errors import InputError, unknown
+
+FORMAT = 1
+_KEY = "vlmbook"
+
+
+def save_table(table: pd.DataFrame, path: PathLike, *, kind: str, **about: Any) -> Path:
+    """Write a table whole or not at all. `about` adds to its provenance."""
+    path = Path(path).expanduser()
+    bare = table.copy(deep=False)
+    bare.attrs = {}
+    arrow = pa.Table.from_pandas(bare, preserve_index=any(table.index.names))
+    header = provenance.current() | {"origin": "measured"} | about | {"format": FORMAT, "kind": kind}
+    metadata = arrow.schema.metadata | {_KEY.encode(): json.dumps(header, default=str).encode()}
+    with publishing(path) as draft:
+        pq.write_table(arrow.replace_schema_metadata(metadata), draft, compression="zstd", write_page_checksum=True)
+    return path
+
+
+def load_table(path: PathLike) -> pd.DataFrame:
+    """Read a Parquet table. If vlmbook wrote it, `attrs["vlmbook"]` holds its provenance."""
+    path = existing_file(path)
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            header = json.loads((file.schema_arrow.metadata or {}).get(_KEY.encode(), b"{}"))
+            arrow = file.read()
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} is not a whole Parquet file: {error}. Write or copy it again.") from error
+    if header.get("format", FORMAT) > FORMAT:
+        raise InputError(f"{path} has table format {header['format']}; this vlmbook reads up to {FORMAT}. Upgrade it.")
+    table = arrow.to_pandas()
+    for field in arrow.schema:
+        if pa.types.is_list(field.type):  # as written, not as NumPy arrays
+            table[field.name] = pd.Series(arrow[field.name].to_pylist(), index=table.index, dtype=object)
+    if header:
+        table.attrs[_KEY] = header
+    provenance.note_own_file(path, file_hash(path))
+    return table
+
+
+def recorded(name: str) -> pd.DataFrame:
+    """A table that ships with vlmbook: measured by this project, or restated from a publication."""
+    known = {path.stem: path for path in (bundled("data_manifests") / "recorded").glob("*.parquet")}
+    if name not in known:
+        raise unknown("recorded table", name, known)
+    return load_table(known[name])
+
+
+def record(table: pd.DataFrame, name: str, *, kind: str, origin: str = "recorded", **about: Any) -> Path:
+    """Replace one of the tables that ship with vlmbook."""
+    about = {"command": "make record", "run": None} | about
+    return save_table(
+        table, bundled("data_manifests") / "recorded" / f"{name}.parquet", kind=kind, origin=origin, **about
+    )
+
+
+def origin(table: pd.DataFrame) -> str:
+    """Where a table's numbers come from, in the words of a figure's footer."""
+    header = table.attrs.get(_KEY)
+    if header is None:
+        return "measured in this run"
+    if header["origin"] != "measured":
+        return str(header["origin"])
+    if header["run"] and header["run"] == os.environ.get("VLMBOOK_RUN"):
+        return "measured in this run"
+    return f"measured on {header['created'][:10]}"

@@ -1,0 +1,224 @@
+"""Read tables as people save them: CSV, TSV, JSON, JSON Lines, Parquet and xlsx."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from vlmbook.data import limits, provenance
+from vlmbook.data.archives import check_expansion
+from vlmbook.data.files import PathLike, existing_file, file_hash
+from vlmbook.data.results import load_table
+from vlmbook.errors import InputError
+
+Row = tuple[int, list[str]]  # the number that a spreadsheet shows beside the row, and its cells
+
+_HEADER_ROWS = 30  # how far down a header may stand
+csv.field_size_limit(2**30)
+
+
+def read_table(
+    source: PathLike | pd.DataFrame, columns: Mapping[str, Sequence[str]] | None = None, required: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A table with plain column names, indexed by the row numbers that the user sees.
+
+    Headers are lower-cased, with `_` for each run of other characters. `columns` maps a name to the other headers
+    that may stand for it, best first. Cells of CSV and xlsx files stay text, so "NA" and "007" survive.
+    """
+    schema = _Schema(columns or {}, required)
+    if isinstance(source, pd.DataFrame):
+        return schema.apply(source.set_axis(range(1, len(source) + 1)), "The table")
+    path = existing_file(source)
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        table = load_table(path)
+        table = table.reset_index(drop=not any(table.index.names))
+        table.index += 1
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        table = _json_table(path)
+    elif suffix in (".xlsx", ".xlsm"):
+        table = _grid_table(_sheet_rows(path, schema), schema, path)
+    elif suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: {suffix} files are not read. Save it as .xlsx or CSV.")
+    else:
+        table = _grid_table(_delimited_rows(path, schema), schema, path)
+    provenance.note_own_file(path, file_hash(path))
+    return schema.apply(table, str(path))
+
+
+def plain_name(header: object) -> str:
+    return re.sub(r"[\W_]+", "_", str(header).lower()).strip("_")
+
+
+class _Schema:
+    """The columns that a reader wants, and the headers that may stand for them."""
+
+    def __init__(self, columns: Mapping[str, Sequence[str]], required: Sequence[str]) -> None:
+        self.required = required
+        self.spellings = {name: [name, *map(plain_name, columns.get(name, ()))] for name in [*columns, *required]}
+
+    def renames(self, headers: Iterable[object]) -> dict[str, str]:
+        present = set(map(plain_name, headers))
+        found: dict[str, str] = {}
+        for name, spellings in self.spellings.items():
+            free = (s for s in spellings if s == name or (s not in found and s not in self.spellings))
+            if header := next((s for s in free if s in present), None):
+                found[header] = name
+        return found
+
+    def fit(self, cells: Sequence[str]) -> tuple[int, int]:
+        """How much a row looks like the header: by the columns that it names, else by having several cells."""
+        return len(self.renames(cells)), min(sum(map(bool, cells)), 2)
+
+    def apply(self, table: pd.DataFrame, where: str) -> pd.DataFrame:
+        if table.empty:
+            raise InputError(f"{where} has no rows. It needs a header and at least one row beneath it.")
+        renames = self.renames(table.columns)
+        names: list[str] = []
+        for position, header in enumerate(table.columns, 1):
+            name = renames.get(plain_name(header), plain_name(header))
+            if name in names and name in self.spellings:
+                raise InputError(f"{where} has two columns called {header!r}. Rename or remove one.")
+            names.append(name if name and name not in names else f"{name or 'column'}_{position}")
+        if missing := [name for name in self.required if name not in names]:
+            raise InputError(
+                f"{where} has no column {' or '.join(map(repr, missing))}. Its columns are "
+                f"{', '.join(map(str, table.columns[:20]))}. Name the columns {', '.join(self.required)}."
+            )
+        return table.set_axis(names, axis="columns")
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8 or .xlsx.") from error
+
+
+def _delimited_rows(path: Path, schema: _Schema) -> list[Row]:
+    text = _text(path)
+
+    def fit(delimiter: str) -> tuple[tuple[int, int], int]:
+        top = list(islice(filter(any, csv.reader(io.StringIO(text[: 2**20]), delimiter=delimiter)), _HEADER_ROWS))
+        return max(map(schema.fit, top), default=(0, 0)), len(top[0]) if top else 0
+
+    reader = csv.reader(io.StringIO(text), delimiter=max(",\t;|", key=fit), skipinitialspace=True, strict=True)
+    rows: list[Row] = []
+    try:
+        for number, cells in enumerate(reader, 1):
+            rows.append((number, [cell.strip() for cell in cells]))
+    except csv.Error as error:
+        raise InputError(f"{path}, row {len(rows) + 1}: {error}. Look for a stray quotation mark.") from error
+    return rows
+
+
+def _sheet_rows(path: Path, schema: _Schema) -> list[Row]:
+    try:
+        check_expansion(path)
+        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise InputError(f"{path} is not a whole xlsx workbook: {error}. Save it again.") from error
+    grids = {name: sheet.fillna("").map(str.strip).to_numpy().tolist() for name, sheet in sheets.items()}
+    fits = {name: max(map(schema.fit, grid[:_HEADER_ROWS]))[0] for name, grid in grids.items() if grid}
+    best = [name for name, fit in fits.items() if fit >= min(max(fits.values()), len(schema.required) or fit + 1)]
+    if len(best) > 1:
+        raise InputError(f"{path}: the sheets {', '.join(map(repr, best))} could each be the table. Keep only one.")
+    return list(enumerate(grids[best[0]], 1)) if best else []
+
+
+def _grid_table(rows: list[Row], schema: _Schema, path: Path) -> pd.DataFrame:
+    rows = [row for row in rows if any(row[1])]
+    if not rows:
+        return pd.DataFrame()
+    top = max(range(min(len(rows), _HEADER_ROWS)), key=lambda i: schema.fit(rows[i][1]))
+    header, body = rows[top][1], rows[top + 1 :]
+    width = len(header)
+    for number, cells in body:
+        if any(cells[width:]):
+            raise InputError(
+                f"{path}, row {number} has {len(cells)} cells under {width} headers. "
+                "Put quotation marks around a cell that holds the separator."
+            )
+        cells[width:] = [""] * (width - len(cells))
+    return pd.DataFrame([cells for _, cells in body], index=[n for n, _ in body], columns=header, dtype=object)
+
+
+def read_json(path: PathLike) -> Any:
+    path = existing_file(path)
+    provenance.note_own_file(path, file_hash(path))
+    return _parse(_text(path), str(path))
+
+
+def _parse(text: str, where: str) -> Any:
+    too_deep = InputError(f"{where} nests deeper than the limit of {limits.MAX_JSON_DEPTH} levels. Flatten it.")
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise InputError(f"{where} is not valid JSON: {error}. Mend it there, or save it again.") from error
+    level = [value] if text.count("[") + text.count("{") > limits.MAX_JSON_DEPTH else []
+    for _ in range(limits.MAX_JSON_DEPTH):
+        level = [child for parent in level for child in _containers(parent)]
+    if level:
+        raise too_deep
+    return value
+
+
+def _containers(value: Any) -> Iterator[Any]:
+    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return (child for child in children if isinstance(child, dict | list))
+
+
+def _json_table(path: Path) -> pd.DataFrame:
+    text = _text(path)
+    if path.suffix.lower() != ".json" or not text.strip() or re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):
+        lines = enumerate(text.split("\n"), 1)
+        records = {n: _parse(line, f"{path}, line {n}") for n, line in lines if line.strip()}
+    else:
+        value = _parse(text, str(path))
+        if isinstance(value, dict) and value and all(isinstance(column, list | dict) for column in value.values()):
+            try:  # a column for each key, as pandas writes by default
+                value = pd.DataFrame(value, dtype=object).to_dict("records")
+            except ValueError as error:
+                raise InputError(f"{path} is not a table: {error}. Write a list of objects.") from error
+        records = dict(enumerate(value if isinstance(value, list) else [value], 1))
+    for number, record in records.items():
+        if not isinstance(record, dict):
+            raise InputError(f"{path}, row {number} is not a JSON object. Write one object for each row.")
+    return pd.DataFrame(list(records.values()), index=list(records), dtype=object)
+
+
+def numbers(column: pd.Series, where: object = "The table", *, whole: bool = False) -> pd.Series:
+    """A column as floats: "0,63", "63.3%" (0.633) and blanks (NaN) are understood.
+
+    With `whole` the column holds counts, so "50,000" and "50.000" are both fifty thousand.
+    """
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(float)
+    text = column.astype(object).where(column.notna(), "").map(lambda cell: "".join(str(cell).split()))
+    text = text.astype(object).str.replace("\N{MINUS SIGN}", "-")
+    percent = text.str.endswith("%")
+    text = text.str.removesuffix("%")
+    grouped = text.str.fullmatch(r"[1-9]\d{0,2}([,.'’]\d{3})+" if whole else r"-?[1-9]\d{0,2},\d{3}") & ~percent
+
+    def refuse(rows: pd.Series, problem: str) -> None:
+        if rows.any():
+            cell = column[rows.to_numpy()].iloc[0]
+            raise InputError(f"{where}, row {rows.idxmax()}, column {column.name!r}: {cell!r} {problem}")
+
+    if whole:
+        text = text.mask(grouped, text.str.replace(r"\D", "", regex=True))
+    elif not (text.str.contains(",") & ~grouped).any():  # no other cell shows that commas are decimal
+        refuse(grouped, "could have a decimal comma or a thousands separator. Write it with a decimal point.")
+    blank = text.str.lower().isin(["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—"])
+    values = pd.to_numeric(text.str.replace(",", ".").mask(blank), errors="coerce").astype(float)
+    refuse(~blank & ~(values.abs() < float("inf")), "is not a number. Correct it, or leave the cell empty.")
+    return values.mask(percent, values / 100)

@@ -1,0 +1,88 @@
+"""Figures and tables as PNG, HTML, CSV and LaTeX. Users' text stays text in each."""
+
+import base64
+import html
+import io
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+SHOWN_ROWS = 70
+# These classes keep MathJax, in both of its versions, from reading "$" as the start of a formula.
+_NO_MATH = "tex2jax_ignore mathjax_ignore"
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
+    | {"\N{MINUS SIGN}": "$-$", "Δ": r"$\Delta$", "ρ": r"$\rho$", "≥": r"$\geq$", "≤": r"$\leq$"}
+)
+
+
+def png(figure: Figure, dpi: int = 100) -> bytes:
+    """Draw a figure. Its layout is then kept, so that drawing it again is quicker and gives the same picture."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=dpi, bbox_inches="tight")
+    figure.set_layout_engine("none")
+    return buffer.getvalue()
+
+
+def image_html(picture: bytes, alt: str = "") -> str:
+    source = "data:image/png;base64," + base64.b64encode(picture).decode()
+    return f'<img src="{source}" alt="{html.escape(alt)}" style="max-width:100%">'
+
+
+def text_html(text: str) -> str:
+    return f'<div class="{_NO_MATH}" style="white-space:pre-wrap">{html.escape(text)}</div>'
+
+
+def flat(table: pd.DataFrame) -> pd.DataFrame:
+    """A table with one row of headers, and with its index as columns unless that only counts the rows."""
+    counts_rows = not any(table.index.names) and pd.api.types.is_integer_dtype(table.index)
+    headers = [" ".join(filter(None, map(str, c))) if isinstance(c, tuple) else str(c) for c in table.columns]
+    return table.set_axis(headers, axis="columns").reset_index(drop=counts_rows, allow_duplicates=True)
+
+
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    """Cells as text, each float column with as many decimals, up to four, as its values need."""
+
+    def column(values: pd.Series) -> pd.Series:
+        present = values.dropna()
+        if not pd.api.types.is_float_dtype(values):
+            return values.astype(object).map(str, na_action="ignore").fillna("")
+        places = next((n for n in range(4) if ((present - present.round(n)).abs() < 1e-6).all()), 4)
+        tiny = 0.5 * 10**-places
+        return values.map(lambda x: f"{x:.0e}" if 0 < abs(x) < tiny else f"{x + 0:.{places}f}", na_action="ignore")
+
+    table = flat(table)
+    return pd.concat([column(values).astype(object).fillna("") for _, values in table.items()], axis="columns")
+
+
+def table_html(table: pd.DataFrame) -> str:
+    cells = _readable(table.head(SHOWN_ROWS))
+    head = "".join(f"<th>{html.escape(str(name))}</th>" for name in cells.columns)
+    rows = ["".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in cells.to_numpy()]
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    more = f"<p>The first {SHOWN_ROWS} of {len(table):,} rows.</p>" if len(table) > SHOWN_ROWS else ""
+    return f'<table class="dataframe {_NO_MATH}"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}'
+
+
+def table_csv(table: pd.DataFrame) -> str:
+    """CSV in which a spreadsheet takes no cell for a formula: such a cell gets a leading apostrophe."""
+
+    def inert(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return "'" + cell if risky and pd.isna(pd.to_numeric(cell, errors="coerce")) else cell
+
+    return flat(table).astype(object).map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n")
+
+
+def table_latex(table: pd.DataFrame) -> str:
+    """A booktabs `tabular`."""
+    cells = _readable(table)
+    align = "".join("r" if pd.api.types.is_numeric_dtype(dtype) else "l" for dtype in flat(table).dtypes)
+    head, *body = (
+        " & ".join(str(cell).translate(_LATEX) for cell in row) + r" \\" for row in [cells.columns, *cells.to_numpy()]
+    )
+    lines = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
