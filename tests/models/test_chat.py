@@ -1,0 +1,194 @@
+import base64
+import io
+import json
+import shutil
+import signal
+import socket
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.models.chat_server import serving
+from vlmbook import InputError, StorageError, Unreachable
+from vlmbook.models import replies
+from vlmbook.models.chat import OUTAGE, ChatClient, ChatFailure, user
+
+KEY = "sk-test-0123456789"
+
+
+@pytest.fixture(autouse=True)
+def _environment(cache, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+
+
+def test_replies_keep_their_order_and_nothing_is_asked_twice():
+    with serving(str.upper) as server:
+        assert ChatClient("m", server.url).complete(["a", "b", "a"]) == ["A", "B", "A"]
+        again = ChatClient("m", server.url + "/", concurrency=1, timeout=5)
+        assert again.unanswered(["b", "c", "c"]) == [[user("c")]]
+        assert again.complete([[user("b")], "c"]) == ["B", "C"]
+    assert len(server.requests) == 3
+
+
+def test_whatever_changes_a_reply_is_in_its_key():
+    with serving(str.upper) as server, serving(str.lower) as other:
+        ChatClient("m", server.url).complete(["a"])
+        for changed in (
+            ChatClient("n", server.url),
+            ChatClient("m", other.url),
+            ChatClient("m", server.url, max_tokens=5),
+            ChatClient("m", server.url, temperature=1),
+            ChatClient("m", server.url, options={"seed": 1}),
+        ):
+            assert len(changed.unanswered(["a"])) == 1
+
+
+def test_options_reach_the_server_and_none_is_left_out():
+    with serving(str.upper) as server:
+        ChatClient("m", server.url, max_tokens=None, options={"max_completion_tokens": 9}).complete(["a"])
+    assert server.requests == [{"model": "m", "messages": [user("a")], "temperature": 0, "max_completion_tokens": 9}]
+
+
+def test_calls_run_concurrently():
+    together = threading.Barrier(4, timeout=20)
+    with serving(lambda text: f"{together.wait()}") as server:
+        assert sorted(ChatClient("m", server.url, concurrency=4, retries=0).complete(list("abcd"))) == list("0123")
+
+
+def test_images_travel_inline_and_are_keyed_by_content(tmp_path):
+    def sizes(parts):
+        files = [base64.b64decode(part["image_url"]["url"].partition(",")[2]) for part in parts[:-1]]
+        return str([Image.open(io.BytesIO(file)).size for file in files])
+
+    paths = [tmp_path / "a.png", tmp_path / "b.png"]
+    Image.new("RGBA", (8, 4)).save(paths[0])
+    with serving(sizes) as server:
+        for side in (3, 5):
+            Image.new("L", (side, side)).save(paths[1])
+            assert ChatClient("m", server.url).complete([[user("?", paths)]]) == [f"[(8, 4), ({side}, {side})]"]
+        with pytest.raises(InputError, match=r"gone\.png"):
+            ChatClient("m", server.url).complete([[user("?", [tmp_path / "gone.png"])]])
+
+
+@pytest.mark.parametrize("status", [429, 500])
+def test_a_passing_error_is_retried_and_a_lasting_one_is_a_failure(status):
+    script = iter([(status, {}), (status, {}), "fine", *[(status, {})] * 3, "later"])
+    with serving(lambda text: next(script)) as server:
+        client = ChatClient("m", server.url, retries=2)
+        assert client.complete(["a"]) == ["fine"]
+        assert client.complete(["b"]) == [ChatFailure(f"HTTP {status}: {{}}")]
+        assert client.complete(["b"]) == ["later"]
+
+
+@pytest.mark.parametrize("reply", ["", " \n", None, (200, {"choices": []}), (200, {}), (200, "<html>")])
+def test_an_empty_or_malformed_reply_is_a_failure_and_is_not_stored(reply):
+    with serving(lambda text: reply) as server:
+        client = ChatClient("m", server.url)
+        assert isinstance(client.complete(["a"])[0], ChatFailure)
+        assert len(client.unanswered(["a"])) == 1
+
+
+def test_a_timeout_is_a_failure():
+    release = threading.Event()
+    with serving(lambda text: release.wait(20) and "late") as server:
+        result = ChatClient("m", server.url, retries=0, timeout=0.2).complete(["a"])
+        release.set()
+    assert result == [ChatFailure("no reply within 0.2 s")]
+
+
+def test_an_outage_holds_back_the_rest():
+    with serving(lambda text: (503, {})) as server:
+        results = ChatClient("m", server.url, retries=0, concurrency=1).complete(map(str, range(100)))
+    assert len(server.requests) == OUTAGE
+    assert [type(result) for result in results] == [ChatFailure] * 100
+
+
+def test_a_server_that_is_down_is_named():
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/v1"
+        with pytest.raises(Unreachable, match=url):
+            ChatClient("m", url, retries=0).complete(["a"])
+
+
+def test_the_key_goes_to_the_server_and_nowhere_else(cache):
+    script = {"good": "fine", "bad": (400, {"error": f"Bad request by {KEY}"}), "denied": (401, {"error": KEY})}
+    with serving(script.get) as server:
+        client = ChatClient("m", server.url)
+        results = client.complete(["good", "bad"])
+        with pytest.raises(InputError, match="OPENAI_API_KEY") as refused:
+            client.complete(["denied"])
+    assert set(server.keys) == {f"Bearer {KEY}"}
+    assert results == ["fine", ChatFailure("HTTP 400: Bad request by [key]")]
+    stored = [path.read_text() for path in cache.rglob("*.json")]
+    assert KEY not in str([stored, vars(client), traceback.format_exception(refused.value)])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"base_url": "127.0.0.1:8000"},
+        {"base_url": f"http://me:{KEY}@127.0.0.1/v1"},
+        {"base_url": "http://127.0.0.1/v1", "api_key_env": KEY},
+    ],
+)
+def test_bad_settings_are_refused_without_being_echoed(settings):
+    with pytest.raises(InputError) as refused:
+        ChatClient("m", **settings)
+    assert KEY not in str(refused.value)
+
+
+def test_a_cache_that_cannot_be_written_stops_the_spending(cache):
+    cache.mkdir()
+    (cache / "replies").write_text("a file where the folder should be")
+    with serving(str.upper) as server, pytest.raises(StorageError):
+        ChatClient("m", server.url, concurrency=2).complete(map(str, range(50)))
+    assert len(server.requests) <= 2
+
+
+def test_an_interrupt_keeps_what_was_paid_for():
+    def respond(text):
+        if text == "3":
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.5)
+        return text
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    texts = [str(number) for number in range(20)]
+    with serving(respond) as server:
+        client = ChatClient("m", server.url, concurrency=1)
+        with pytest.raises(KeyboardInterrupt):
+            client.complete(texts)
+        signal.signal(signal.SIGINT, previous)
+        assert len(server.requests) < 20
+        assert client.complete(texts) == texts
+    assert len(server.requests) == 20
+
+
+@pytest.mark.parametrize("damage", [lambda t: t[:20], lambda t: "", lambda t: "[]", lambda t: t.replace("AAA", "ABA")])
+def test_a_damaged_reply_is_reported_and_asked_again(cache, damage):
+    with serving(str.upper) as server:
+        client = ChatClient("m", server.url)
+        client.complete(["aaa"])
+        (path,) = cache.rglob("*.json")
+        path.write_text(damage(path.read_text()))
+        with pytest.warns(UserWarning, match=path.name):
+            assert client.complete(["aaa"]) == ["AAA"]
+        assert client.unanswered(["aaa"]) == []
+
+
+def test_the_first_format_still_opens_and_a_newer_one_is_refused_by_name(cache):
+    shutil.copytree(Path(__file__).parent / "replies_v1", cache / "replies")
+    client = ChatClient("judge", "http://127.0.0.1:8000/v1")
+    assert client.unanswered(["Which is better?"]) == []
+    (path,) = cache.rglob("*.json")
+    assert replies.load(path.stem) == "Overall, Response B is better."
+    path.write_text(json.dumps({"format": replies.FORMAT + 1}))
+    with pytest.raises(InputError, match=rf"{path.name} .* format version {replies.FORMAT + 1}"):
+        client.unanswered(["Which is better?"])
