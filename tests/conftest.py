@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+import vlmbook as vb
+from tests import tiny
+
 os.environ["VLMBOOK_OFFLINE"] = "1"
 os.environ["MPLBACKEND"] = "Agg"
 
@@ -26,3 +29,18 @@ def mirror():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the public datasets: set VLMBOOK_MIRROR")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_spec(tmp_path_factory):
+    return f"tiny=hf:{tiny.open_clip_folder(tmp_path_factory.mktemp('tiny'))}"
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tiny_spec):
+    return vb.load_model(tiny_spec, device="cpu", precision="float32")
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    return tiny.photos(tmp_path_factory.mktemp("photos"), 6)

@@ -1,8 +1,8 @@
 """Find a dataset's file in the cache, then in the mirror, then at its pinned URL, and check its hash."""
 
+import logging
 import os
 import time
-import warnings
 from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -70,7 +70,7 @@ def obtain(dataset: Manifest, name: str) -> Path:
                 f"Replace it with a whole copy. {error}"
             ) from error
     if damaged:
-        warnings.warn(f"{damaged[0]} had the wrong hash; a whole copy is now at {path}.", stacklevel=3)
+        logging.getLogger("vlmbook").warning(f"{damaged[0]} had the wrong hash; a whole copy is now at {path}.")
     provenance.note_file(dataset.name, name, file.hash or file_hash(path))
     return path
 

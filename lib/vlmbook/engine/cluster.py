@@ -1,0 +1,110 @@
+"""Scale out on Dask. With no scheduler named, nothing is imported and nothing starts."""
+
+import atexit
+import logging
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+from vlmbook.data.provenance import cores
+from vlmbook.errors import InputError
+from vlmbook.progress import progress
+
+_CONNECT_SECONDS = 20
+_chosen: list[Any] = []
+
+
+@contextmanager
+def cluster(scheduler: Any) -> Iterator[Any]:
+    """Within this block, models embed on a Dask cluster.
+
+    `scheduler` is a `distributed.Client`, an address such as "tcp://host:8786", "local" for one worker on each GPU,
+    or "local:N" for N workers. Workers must see the cache, the images and the checkpoints at the same paths.
+    """
+    with ExitStack() as stack:
+        _chosen.append(_connect(scheduler, stack) if isinstance(scheduler, str) else scheduler)
+        stack.callback(_chosen.pop)
+        yield _chosen[-1]
+
+
+def current_client() -> Any:
+    """The client of the enclosing `cluster` block, else that of `VLMBOOK_SCHEDULER`, else None."""
+    if _chosen:
+        return _chosen[-1]
+    scheduler = os.environ.get("VLMBOOK_SCHEDULER")
+    return _lasting_client(scheduler) if scheduler else None
+
+
+def has_cluster() -> bool:
+    return _chosen[-1] is not None if _chosen else bool(os.environ.get("VLMBOOK_SCHEDULER"))
+
+
+def check_scheduler(scheduler: str) -> None:
+    if not re.fullmatch(r"local(:[1-9]\d*)?|(tcp|tls|ucx)://\S+", scheduler):
+        raise InputError(f"Unknown scheduler {scheduler!r}. Use local, local:N for N workers, or tcp://HOST:PORT.")
+
+
+@cache
+def _lasting_client(scheduler: str) -> Any:
+    stack = ExitStack()
+    client = _connect(scheduler, stack)
+    atexit.register(stack.close)
+    return client
+
+
+def _connect(scheduler: str, stack: ExitStack) -> Any:
+    from distributed import Client
+
+    check_scheduler(scheduler)
+    if scheduler.startswith("local"):
+        address = stack.enter_context(_local_cluster(int(scheduler.partition(":")[2] or 0)))
+        return stack.enter_context(Client(address, set_as_default=False))
+    try:
+        return stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False))
+    except OSError as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler}. Start one, or correct the address.") from error
+
+
+def worker_environments(workers: int, gpus: Sequence[str]) -> list[dict[str, str]]:
+    """Each worker gets its share of the cores and, since Dask does not assign them, one GPU."""
+    workers = workers or len(gpus) or 1
+    threads = str(max(1, cores() // workers))
+    shared = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], threads)
+    return [shared | ({"CUDA_VISIBLE_DEVICES": gpus[i % len(gpus)]} if gpus else {}) for i in range(workers)]
+
+
+def _local_cluster(workers: int) -> Any:
+    import dask
+    import torch
+    from distributed import Nanny, Scheduler, SpecCluster
+
+    count = torch.cuda.device_count()
+    gpus = (os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))).split(",")[:count]
+    quiet = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    worker = quiet | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
+    specs = {
+        index: {"cls": Nanny, "options": worker | {"env": environment}}
+        for index, environment in enumerate(worker_environments(workers, gpus))
+    }
+    # Dask's defaults would set one thread for each worker, and have malloc hand back memory after every layer.
+    with dask.config.set({"distributed.nanny.pre-spawn-environ": {"PYTHONHASHSEED": 1}}):
+        return SpecCluster(specs, {"cls": Scheduler, "options": quiet}, silence_logs=logging.ERROR)
+
+
+def worker_count(client: Any) -> int:
+    return max(1, len(client.nthreads()))
+
+
+def run_all(client: Any, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], what: str) -> None:
+    """Run `function(*job)` for each job, earlier ones first, and wait. Dask runs a dead worker's jobs again."""
+    from distributed import as_completed
+
+    futures = [client.submit(function, *job, pure=False, priority=-rank) for rank, job in enumerate(jobs)]
+    try:
+        for future in progress(as_completed(futures, loop=client.loop), total=len(futures), desc=what, unit="shard"):
+            future.result()
+    finally:
+        client.cancel(futures)

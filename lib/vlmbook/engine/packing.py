@@ -1,0 +1,88 @@
+"""Share the prefixes of token sequences.
+
+In a causal tower a token's state depends only on the tokens before it. So sequences that start alike can be merged
+into a tree and each node computed once, with depth as its position and its ancestors as all that it attends to.
+
+Sequences are the rows of an integer array, filled out on the right with `EMPTY`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+EMPTY = -1
+
+
+def as_rows(sequences: Sequence[Sequence[int]]) -> np.ndarray:
+    lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
+    rows = np.full((len(sequences), lengths.max(initial=1)), EMPTY, np.int32)
+    rows[np.arange(rows.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(sequences), np.int32)
+    return rows
+
+
+def lengths_of(rows: np.ndarray) -> np.ndarray:
+    return (rows != EMPTY).sum(axis=1)
+
+
+def trimmed(rows: np.ndarray) -> np.ndarray:
+    return rows[:, : lengths_of(rows).max()]
+
+
+def sort_by_prefix(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order that puts shared prefixes together and, in that order, the tokens that the row above lacks."""
+    as_bytes = np.ascontiguousarray(rows + 1, ">u4").view(f"S{4 * rows.shape[1]}").ravel()
+    order = np.argsort(as_bytes, kind="stable")
+    ranked = rows[order]
+    new = ranked != EMPTY
+    new[1:] &= np.logical_or.accumulate(ranked[1:] != ranked[:-1], axis=1)
+    return order, new
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The nodes of a prefix tree, in depth-first order."""
+
+    tokens: np.ndarray
+    depths: np.ndarray
+    owners: np.ndarray  # for each node, a sequence that passes through it
+    paths: np.ndarray  # [sequence, depth] -> node, or EMPTY past the sequence's end
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "Tree":
+        rows = trimmed(rows)
+        order, new = sort_by_prefix(rows)
+        ranks, depths = np.nonzero(new)
+        numbered = np.zeros(rows.shape, np.int64)
+        numbered[new] = np.arange(len(depths))
+        paths = np.empty_like(numbered)
+        paths[order] = np.maximum.accumulate(numbered, axis=0)  # a shared token is the node above it
+        paths[rows == EMPTY] = EMPTY
+        return cls(rows[order[ranks], depths].astype(np.int64), depths, order[ranks], paths)
+
+    @property
+    def ends(self) -> np.ndarray:
+        """Each sequence's last node."""
+        return self.paths.max(axis=1)
+
+    def sees(self, queries: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """Whether each key node is the query node or one of its ancestors. The two arrays broadcast."""
+        return (keys <= queries) & (self.paths[self.owners[queries], self.depths[keys]] == keys)
+
+    def windows(self, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Cut the nodes into runs of `width`, so that attention costs little however large the tree is.
+
+        In depth-first order, an ancestor of a node is either in the node's own run or an ancestor of the run's first
+        node. Returns the nodes [run, width], with the last repeated to fill its run; the places in that flattened
+        array that each run attends to [run, key]; and the mask [run, width, key].
+        """
+        count = len(self.tokens)
+        places = np.arange(-(-count // width) * width).reshape(-1, width)
+        nodes = places.clip(max=count - 1)
+        first = nodes[:, :1]
+        reach = np.arange(-(-self.depths[first].max() // 8) * 8)  # GPU kernels want a multiple of 8
+        above = self.paths[self.owners[first], reach.clip(max=self.paths.shape[1] - 1)].clip(min=0)
+        keys = np.hstack([above, nodes])
+        real = np.hstack([reach < self.depths[first], places < count])
+        return nodes, keys, self.sees(nodes[:, :, None], keys[:, None, :]) & real[:, None, :]

@@ -1,0 +1,15 @@
+"""Models behind one interface. Importing this loads no torch, and a run that the store can serve loads no weights."""
+
+from vlmbook.models.loading import load_language_model, load_model, load_sentence_encoder
+from vlmbook.models.model import LanguageModel, Model, embed_together
+from vlmbook.models.specs import registry
+
+__all__ = [
+    "LanguageModel",
+    "Model",
+    "embed_together",
+    "load_language_model",
+    "load_model",
+    "load_sentence_encoder",
+    "registry",
+]

@@ -1,0 +1,120 @@
+"""transformers' two-tower models. SigLIP, SigLIP2 and CLIP are tuned; any other runs its stock pass."""
+
+import string
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+from vlmbook.engine.hardware import Runtime
+from vlmbook.engine.layers import Stack, UnknownArchitecture, Weights, affine
+from vlmbook.engine.packing import EMPTY, Tree
+from vlmbook.errors import InputError
+from vlmbook.models.adapters import pretrained
+from vlmbook.models.adapters.base import Encode, unit, with_parts
+from vlmbook.models.specs import Recipe
+
+_NO_PUNCTUATION = str.maketrans("_", " ", string.punctuation.replace("_", ""))
+
+
+class DualEncoder(pretrained.Pretrained):
+    @staticmethod
+    def load(recipe: Recipe, runtime: Runtime) -> tuple[Any, ...]:
+        from transformers import AutoModel
+
+        model = pretrained.network(AutoModel, recipe, runtime)
+        if not (hasattr(model, "get_image_features") and hasattr(model, "get_text_features")):
+            raise InputError(f"{recipe.name} is a {type(model).__name__}. Give a model that embeds images and texts.")
+        return model, pretrained.image_processor(recipe), pretrained.tokenizer(recipe)
+
+    def attach(self, model: Any, *others: Any) -> None:
+        self.processor, self.tokenizer = others
+        self.type = model.config.model_type
+        self.context = min(model.config.text_config.max_position_embeddings, self.tokenizer.model_max_length)
+        self.logit_scale = float(model.logit_scale.float().exp()) if hasattr(model, "logit_scale") else 100.0
+        self.encode_images = self.fastest(
+            "image", self._images(model), lambda: self._tuned_images(model), self.probe_images()
+        )
+        self.encode_tokens = self.fastest(
+            "text", self._tokens(model), lambda: self._tuned_tokens(model), self.probe_tokens()
+        )
+        self.width = self.encode_tokens(self.probe_tokens()[-1:]).shape[1]
+
+    def tokenize(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        if not self.type.startswith("siglip"):
+            return super().tokenize(texts)
+        # SigLIP was trained on lower-case text without punctuation, padded to its full context, with no mask.
+        rows, cut = super().tokenize([" ".join(text.translate(_NO_PUNCTUATION).lower().split()) for text in texts])
+        padded = np.pad(rows, [(0, 0), (0, self.context - rows.shape[1])], constant_values=EMPTY)
+        return np.where(padded == EMPTY, self.tokenizer.pad_token_id, padded), cut
+
+    def _images(self, model: Any) -> Encode:
+        features = model.get_image_features
+        return lambda prepared: unit(features(**self.image_inputs(prepared)).pooler_output)
+
+    def _tokens(self, model: Any) -> Encode:
+        def encode(rows: np.ndarray) -> Tensor:
+            inputs = self.text_inputs(rows)
+            if self.type.startswith("siglip"):
+                del inputs["attention_mask"]
+            return unit(model.get_text_features(**inputs).pooler_output)
+
+        return encode
+
+    def _stack(self, tower: Any, pooled: int | None = None) -> Stack:
+        if self.type not in ("siglip", "clip"):
+            raise UnknownArchitecture(f"it is a {self.type} model")
+        return Stack(map(_weights, tower.encoder.layers), self.runtime, pooled)
+
+    def _tuned_images(self, model: Any) -> Encode:
+        vision = model.vision_model
+        encoder = _Encoder(self._stack(vision, 0 if self.type == "clip" else None))
+        self.image_tokens = vision.embeddings.num_positions
+        return self._images(
+            with_parts(model, vision_model=with_parts(vision, encoder=encoder), text_model=nn.Identity())
+        )
+
+    def _tuned_tokens(self, model: Any) -> Encode:
+        text = model.text_model
+        if self.type != "clip":
+            tower = with_parts(text, encoder=_Encoder(self._stack(text, -1)))
+            return self._tokens(with_parts(model, text_model=tower, vision_model=nn.Identity()))
+        stack, norm, projection = self._stack(text), text.final_layer_norm, model.text_projection
+        tables = text.embeddings.token_embedding.weight, text.embeddings.position_embedding.weight
+        end = self.tokenizer.eos_token_id
+        self.shares_prefixes = True
+
+        def encode(rows: np.ndarray) -> Tensor:
+            # The first end-of-text token is pooled. It doubles as the unknown token, so it can come early.
+            tree = Tree.of(np.where(np.arange(rows.shape[1]) <= (rows == end).argmax(axis=1)[:, None], rows, EMPTY))
+            return unit(projection(norm(stack.over_tree(tree, *tables, tree.ends))))
+
+        return encode
+
+
+class _Encoder(nn.Module):
+    """A stack, called as transformers calls an encoder."""
+
+    def __init__(self, stack: Stack) -> None:
+        super().__init__()
+        self.stack = stack
+
+    def forward(self, inputs_embeds: Tensor, **_: Any) -> Any:
+        from transformers.modeling_outputs import BaseModelOutput
+
+        return BaseModelOutput(last_hidden_state=self.stack(inputs_embeds))
+
+
+def _weights(layer: Any) -> Weights:
+    attention, mlp = layer.self_attn, layer.mlp
+    return Weights(
+        heads=attention.q_proj.out_features // attention.head_dim,
+        norm_1=layer.layer_norm1,
+        qkv=affine(attention.q_proj, attention.k_proj, attention.v_proj),
+        out=affine(attention.out_proj),
+        norm_2=layer.layer_norm2,
+        up=affine(mlp.fc1),
+        activation=mlp.activation_fn,
+        down=affine(mlp.fc2),
+    )

@@ -1,0 +1,157 @@
+"""What the studies call: embeddings, scores, logits and perplexities, each computed once and then read from the store."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vlmbook.data import limits
+from vlmbook.data.files import PathLike, existing_file, file_hash
+from vlmbook.engine.store import KEY, keys_of, text_keys
+from vlmbook.errors import InputError
+from vlmbook.models.runner import Runner, Work, stored_rows
+
+_PAIRS_AT_ONCE = 65_536
+
+log = logging.getLogger("vlmbook")
+
+
+class _Stored:
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self.name, self.revision, self.precision = runner.recipe.name, runner.recipe.revision, runner.precision
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}, revision {self.revision[:10]}, {self.precision}>"
+
+    def _text_rows(self, texts: Iterable[str], *, report: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """Each text's row, and whether the text was cut to fit. The store keeps that flag as a last column."""
+        texts = _checked_texts(texts)
+        [rows] = stored_rows([self.runner], Work("texts", text_keys(texts), texts))
+        cut = rows[:, -1] > 0
+        if report:
+            self._report_truncation(cut)
+        return rows[:, :-1], cut
+
+    def _report_truncation(self, cut: np.ndarray) -> None:
+        if cut.any():
+            log.warning(f"{self.name}: {cut.sum():,} of {len(cut):,} texts were truncated to fit its context.")
+
+    def truncated(self, texts: Iterable[str]) -> np.ndarray:
+        """Whether each text is longer than the model's context, so that the model sees only its start."""
+        texts = _checked_texts(texts)
+        starts = range(0, max(1, len(texts)), _PAIRS_AT_ONCE)
+        return np.concatenate([self._text_rows(texts[i : i + _PAIRS_AT_ONCE], report=False)[1] for i in starts])
+
+
+class Model(_Stored):
+    """A model from `load_model`.
+
+    `kind` is "dual" for one that scores by cosine, "pair" for a matching head, "classifier", or "text".
+    """
+
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(runner)
+        recipe = runner.recipe
+        self.source = recipe.source
+        kinds = {"timm": "classifier", "classifier": "classifier", "sentence": "text"}
+        self.kind = "pair" if recipe.matching_head else kinds.get(recipe.family, "dual")
+
+    @property
+    def logit_scale(self) -> float:
+        """The factor that turns this model's cosines into logits."""
+        return self.runner.facts.logit_scale
+
+    def embed_images(self, paths: Iterable[PathLike], *, border: int = 0) -> np.ndarray:
+        """Unit rows of float32, in input order. `border` pixels are first cropped from each side."""
+        self._require("embed images", "dual", "pair")
+        return embed_together([self], paths, border=border)[0]
+
+    def embed_texts(self, texts: Iterable[str]) -> np.ndarray:
+        """Unit rows of float32, in input order."""
+        self._require("embed texts", "dual", "pair", "text")
+        return np.ascontiguousarray(self._text_rows(texts)[0])
+
+    def classify(self, paths: Iterable[PathLike], *, border: int = 0) -> np.ndarray:
+        """A classifier's logits, a row for each image."""
+        self._require("classify without prompts", "classifier")
+        return embed_together([self], paths, border=border)[0]
+
+    def score_pairs(self, paths: Iterable[PathLike], texts: Iterable[str]) -> np.ndarray:
+        """How well each text fits the image beside it: the cosine, or the logit of a matching head."""
+        self._require("score captions", "dual", "pair")
+        which, distinct = pd.factorize(np.array(_listed(paths, "paths"), dtype=object))
+        texts = _checked_texts(texts)
+        if len(which) != len(texts):
+            raise InputError(f"There are {len(which):,} images for {len(texts):,} texts. Give one image for each text.")
+        if self.kind == "pair":
+            images = _image_work(distinct, 0)
+            keys = keys_of(map(bytes, np.stack([images.keys[which], text_keys(texts)], axis=1)))
+            pairs = [(images.items[index], text) for index, text in zip(which, texts, strict=True)]
+            scores, flags = stored_rows([self.runner], Work("pairs", keys, pairs))[0].T
+            self._report_truncation(flags > 0)
+            return scores.copy()
+        embedded = self.embed_images(distinct)
+        scores, cut = np.empty(len(texts), np.float32), np.empty(len(texts), bool)
+        # In sorted order, texts that start alike are embedded together.
+        order = np.array(sorted(range(len(texts)), key=texts.__getitem__), int)
+        for start in range(0, len(texts), _PAIRS_AT_ONCE):
+            part = order[start : start + _PAIRS_AT_ONCE]
+            rows, cut[part] = self._text_rows([texts[index] for index in part], report=False)
+            scores[part] = np.einsum("ij,ij->i", rows, embedded[which[part]])
+        self._report_truncation(cut)
+        return scores
+
+    def _require(self, action: str, *kinds: str) -> None:
+        if self.kind not in kinds:
+            raise InputError(f"{self.name} is a {self.kind} model and cannot {action}. Use a {kinds[0]} model.")
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "kind": self.kind,
+            "pre-training": self.source,
+            "revision": self.revision[:10],
+            "precision": self.precision,
+        }
+        return pd.DataFrame(facts, index=[self.name]).to_html(classes="tex2jax_ignore mathjax_ignore")
+
+
+class LanguageModel(_Stored):
+    def perplexity(self, texts: Iterable[str]) -> np.ndarray:
+        """Each text's perplexity for each token, the first token included: it follows the start-of-text token."""
+        texts = _checked_texts(texts)
+        if "" in texts:
+            raise InputError(f"Text {texts.index('')} is empty, so it has no perplexity. Leave it out.")
+        return np.exp(self._text_rows(texts)[0][:, 0].astype(float))
+
+
+def embed_together(models: Sequence[Model], paths: Iterable[PathLike], *, border: int = 0) -> list[np.ndarray]:
+    """Each model's image embeddings (a classifier's logits), with each image decoded once for all of them.
+
+    On a cluster, the shards of all the models are queued at once.
+    """
+    return stored_rows([model.runner for model in models], _image_work(paths, border))
+
+
+def _image_work(paths: Iterable[PathLike], border: int) -> Work:
+    files = [existing_file(path).absolute() for path in _listed(paths, "paths")]
+    digests = {file: bytes.fromhex(file_hash(file))[:16] for file in dict.fromkeys(files)}
+    return Work("images", np.array([digests[file] for file in files], KEY), files, border)
+
+
+def _listed(values: Iterable, what: str) -> list:
+    if isinstance(values, str | Path):
+        raise InputError(f"Give a list of {what}, not a single one: [{str(values)[:60]!r}].")
+    return list(values)
+
+
+def _checked_texts(texts: Iterable[str]) -> list[str]:
+    texts = _listed(texts, "texts")
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise InputError(f"Text {index} is {text!r}, not a string. Fill it in or leave it out.")
+        if len(text) > limits.MAX_CAPTION_CHARS:
+            raise InputError(f"Text {index} is over the limit of {limits.MAX_CAPTION_CHARS:,} characters. Shorten it.")
+    return texts

@@ -1,0 +1,181 @@
+"""Serve rows from the store, and have those that it lacks computed, here or on a cluster."""
+
+import math
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from vlmbook.data import provenance
+from vlmbook.engine import cluster
+from vlmbook.engine.store import Shelf, store_dir, text_keys
+from vlmbook.errors import InputError, StorageError
+from vlmbook.models.specs import Recipe, local_revision
+
+if TYPE_CHECKING:
+    from vlmbook.models.adapters.base import Adapter
+
+# Part of every key. Raise it when a fix changes what an adapter computes, so that old rows are not served.
+PIPELINE = 1
+_SHARD_ITEMS = {"images": 2048, "texts": 32_768, "pairs": 8192}  # the most that one Dask task holds
+_SHARDS_PER_WORKER = 4
+
+
+class Facts(NamedTuple):
+    """What callers need to know of a model without loading it."""
+
+    width: int
+    logit_scale: float
+
+
+@dataclass(frozen=True)
+class Work:
+    """Images (paths), texts, or pairs of the two, with the key of each one's content."""
+
+    kind: Literal["images", "texts", "pairs"]
+    keys: np.ndarray
+    items: Sequence[Any]
+    border: int = 0
+
+    def take(self, indices: np.ndarray) -> "Work":
+        return replace(self, keys=self.keys[indices], items=[self.items[index] for index in indices.tolist()])
+
+
+@dataclass
+class Runner:
+    """A model's identity in the store, and its weights once they are needed."""
+
+    recipe: Recipe
+    device: str
+    precision: str
+    parts: Any = None  # a model that was passed in memory
+    root: Path | None = None  # on a worker, the client's store
+
+    @classmethod
+    def checked(cls, recipe: Recipe, device: str, precision: str, parts: Any = None) -> "Runner":
+        wide_range = recipe.family in ("qwen3_vl", "language")
+        if parts is None and cluster.has_cluster():  # the workers' hardware decides, not this machine's
+            precision = cluster.current_client().submit(_settle, device, precision, wide_range).result()
+        else:
+            precision = _settle(device, precision, wide_range)
+        runner = cls(recipe, device, precision, parts)
+        runner.facts  # noqa: B018 - loads weights that the store has never seen, so that bad ones fail here
+        provenance.note_model(recipe.name, revision=recipe.revision, precision=precision)
+        return runner
+
+    @cached_property
+    def adapter(self) -> "Adapter":
+        from vlmbook.models.adapters import build
+
+        recipe = self.recipe
+        if recipe.is_local and local_revision(Path(recipe.location)) != recipe.revision:
+            raise InputError(f"{recipe.location} has changed since load_model read it. Load the model again.")
+        parts, self.parts = self.parts, None
+        return build(recipe, self.device, self.precision, parts)
+
+    @property
+    def portable(self) -> bool:
+        """Whether a worker could load this model."""
+        return bool(self.recipe.location)
+
+    @cached_property
+    def facts(self) -> Facts:
+        shelf, key, row = self.shelf("facts"), text_keys(["facts"]), np.zeros((1, 2), np.float32)
+        if not shelf.read(key, row).all():
+            remote = self.portable and self.root is None and cluster.has_cluster()
+            row[0] = (
+                cluster.current_client().submit(_remote_facts, self.order()).result() if remote else self.adapter.facts
+            )
+            with suppress(StorageError):  # reported when there is real work to save
+                shelf.write(key, row)
+        return Facts(int(row[0, 0]), float(row[0, 1]))
+
+    def shelf(self, kind: str, border: int = 0) -> Shelf:
+        recipe = self.recipe
+        identity = {"family": recipe.family, "weights": recipe.revision, "options": recipe.options}
+        identity |= {"precision": self.precision, "kind": kind, "border": border, "pipeline": PIPELINE}  # type: ignore[dict-item]
+        return Shelf(identity, recipe.name, self.root)
+
+    def columns(self, kind: str) -> int:
+        return {"images": self.facts.width, "texts": self.facts.width + 1, "pairs": 2}[kind]
+
+    def order(self) -> "Runner":
+        """This runner without its weights, to send to a worker."""
+        return Runner(self.recipe, self.device, self.precision, root=store_dir())
+
+
+def _settle(device: str, precision: str, wide_range: bool) -> str:
+    from vlmbook.engine.hardware import choose_device, choose_precision
+
+    choose_device(device)
+    return choose_precision(precision, device, wide_range)
+
+
+def stored_rows(runners: Sequence[Runner], work: Work) -> list[np.ndarray]:
+    """For each runner, a row for each item of the work."""
+    keys, first, inverse = np.unique(work.keys, return_index=True, return_inverse=True)
+    work = work.take(first)
+    tables = [np.empty((len(keys), runner.columns(work.kind)), np.float32) for runner in runners]
+    shelves = [runner.shelf(work.kind, work.border) for runner in runners]
+    lacking = [~shelf.read(keys, table) for shelf, table in zip(shelves, tables, strict=True)]
+
+    away = [i for i, runner in enumerate(runners) if lacking[i].any() and runner.portable and runner.root is None]
+    if away and cluster.has_cluster():
+        _compute_on_cluster([(runners[i], work.take(np.flatnonzero(lacking[i]))) for i in away])
+        for i in away:
+            lacking[i] = ~shelves[i].read(keys, tables[i])
+            if lacking[i].any():
+                raise InputError(
+                    f"The workers' results are not in {store_dir()}. Set VLMBOOK_CACHE to a shared folder."
+                )
+
+    here = [i for i in range(len(runners)) if lacking[i].any()]
+    if here:
+        from vlmbook.models.compute import Job, compute
+
+        compute([Job(runners[i].adapter, shelves[i], tables[i], lacking[i]) for i in here], work)
+    return [table[inverse] for table in tables]
+
+
+def _compute_on_cluster(wanted: Sequence[tuple[Runner, Work]]) -> None:
+    client = cluster.current_client()
+    jobs = []
+    for runner, work in wanted:  # model after model, so that a worker seldom changes its weights
+        count = len(work.keys)
+        spread = math.ceil(_SHARDS_PER_WORKER * cluster.worker_count(client) / len(wanted))
+        shards = min(count, max(spread, math.ceil(count / _SHARD_ITEMS[work.kind])))
+        order = np.array(sorted(range(count), key=lambda index: str(work.items[index])))  # keeps prefixes together
+        jobs += [(_Parcel(runner.order(), work.take(part)),) for part in np.array_split(order, shards)]
+    cluster.run_all(client, _remote_work, jobs, wanted[0][1].kind)
+
+
+class _Parcel:
+    """One task's input, as a single object, which Dask sends without searching it for futures."""
+
+    def __init__(self, runner: Runner, work: Work) -> None:
+        self.runner, self.work = runner, work
+
+
+_resident: list[Runner] = []  # the one model that this worker holds
+_one_task = threading.Lock()  # a worker may have several threads, but torch uses all its cores for one batch
+
+
+def _residing(runner: Runner) -> Runner:
+    if _resident != [runner]:
+        _resident[:] = [runner]
+    return _resident[0]
+
+
+def _remote_facts(runner: Runner) -> Facts:
+    with _one_task:
+        return _residing(runner).facts
+
+
+def _remote_work(parcel: _Parcel) -> None:
+    with _one_task:
+        stored_rows([_residing(parcel.runner)], parcel.work)

@@ -1,0 +1,157 @@
+"""From a spec, such as `siglip2-base` or `open_clip:ViT-B-32/epoch_9.pt`, to the exact weights that it names."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from vlmbook import data
+from vlmbook.data.files import bundled, existing_file, file_hash
+from vlmbook.data.manifests import MODEL_REGISTRY, read_yaml
+from vlmbook.errors import InputError, unknown
+from vlmbook.models import hub, training_logs
+
+OPEN_CLIP_CONFIG = "open_clip_config.json"
+_FORMS = "A model is a registry name, open_clip:ARCH/TAG, open_clip:ARCH/CHECKPOINT, hf:REPO_OR_FOLDER or timm:NAME."
+_MODEL_FILES = (".json", ".safetensors", ".bin", ".pth", ".txt", ".model", ".jinja")
+_PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that it takes to load a model again, in this process or on a worker."""
+
+    name: str
+    family: str  # picks the adapter
+    revision: str  # a hub commit, or the SHA-256 of local files
+    location: str  # a hub repository, or a local path
+    options: dict[str, Any] = field(default_factory=dict)  # whatever else changes the output
+    source: str = "unknown"  # the pre-training data
+    matching_head: bool = False
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self.location).is_absolute()
+
+
+@cache
+def registry() -> dict[str, dict[str, Any]]:
+    """The models that have a short name."""
+    return read_yaml(bundled("data_manifests") / f"{MODEL_REGISTRY}.yml")
+
+
+def split_name(spec: str) -> tuple[str | None, str]:
+    """`mine=open_clip:...` calls a model "mine" in tables and figures."""
+    named = re.fullmatch(r"([^=:]+)=(.+)", spec.strip())
+    return (named[1].strip(), named[2].strip()) if named else (None, spec.strip())
+
+
+def check_form(spec: str) -> None:
+    """Refuse what cannot be a spec, without looking for any weights."""
+    spec = split_name(spec)[1]
+    scheme, _, rest = spec.partition(":")
+    if spec not in registry() and not (rest and scheme in ("open_clip", "hf", "timm")):
+        raise InputError(f"{unknown('model', spec, registry())} {_FORMS}")
+
+
+def resolve(spec: str) -> Recipe:
+    check_form(spec)
+    name, spec = split_name(spec)
+    scheme, _, rest = spec.partition(":")
+    if spec in registry():
+        recipe = _registered(spec, **registry()[spec])
+    elif scheme == "timm":
+        repository = rest if "/" in rest else f"timm/{rest}"
+        recipe = Recipe(rest, "timm", hub.file(repository, "config.json").parent.name, repository, source="supervised")
+    elif scheme == "hf" or rest.startswith(("hf-hub:", "local-dir:")):
+        recipe = pretrained(rest if scheme == "hf" else rest.partition(":")[2])
+    else:
+        recipe = _open_clip(*rest.partition("/")[::2])
+    return replace(recipe, name=name or recipe.name)
+
+
+def _registered(
+    name: str,
+    source: str,
+    repository: str | None = None,
+    revision: str | None = None,
+    dataset: str | None = None,
+    matching_head: bool = False,
+    about: str = "",
+    **options: Any,
+) -> Recipe:
+    if dataset:
+        [path] = data.fetch_all(dataset).values()
+        return Recipe(name, "open_clip", file_hash(path), str(path), options, source)
+    assert repository is not None
+    if "architecture" in options:
+        commit = hub.file(repository, options.get("file", OPEN_CLIP_CONFIG), revision).parent.name
+        return Recipe(name, "open_clip", commit, repository, options, source)
+    return replace(pretrained(repository, revision), name=name, source=source, matching_head=matching_head)
+
+
+def pretrained(location: str, revision: str | None = None, family: str | None = None) -> Recipe:
+    """A hub repository (`owner/name`, or `owner/name@revision`) or a folder, whose config names the family."""
+    folder = Path(location).expanduser()
+    if folder.is_dir():
+        config = next((folder / name for name in (OPEN_CLIP_CONFIG, "config.json") if (folder / name).is_file()), None)
+        if config is None:
+            raise InputError(f"{folder} has no config.json. Give the folder that save_pretrained wrote.")
+        where, commit = str(folder.absolute()), local_revision(folder)
+    elif re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@\S+)?", location):
+        where, _, pinned = location.partition("@")
+        config = hub.first_file(where, ["config.json", OPEN_CLIP_CONFIG], pinned or revision)
+        commit = config.parent.name
+    else:
+        raise InputError(f"{location} is neither a folder nor a hub repository (owner/name). Check the path.")
+    settings = json.loads(config.read_bytes())
+    family = family or family_of(settings)
+    source = "supervised" if family in ("timm", "classifier") else "unknown"
+    return Recipe(location, family, commit, where, source=source, matching_head=family == "blip")
+
+
+def family_of(config: dict[str, Any]) -> str:
+    if "model_cfg" in config:
+        return "open_clip"
+    if "pretrained_cfg" in config:
+        return "timm"
+    if any(name.endswith("ForImageClassification") for name in config.get("architectures") or ()):
+        return "classifier"
+    return config["model_type"] if config.get("model_type") in ("blip", "qwen3_vl") else "dual_encoder"
+
+
+def local_revision(path: Path) -> str:
+    if not path.is_dir():
+        return file_hash(existing_file(path))
+    files = sorted(file for file in path.iterdir() if file.suffix in _MODEL_FILES and file.is_file())
+    return hashlib.sha256("".join(f"{file_hash(file)} {file.name}\n" for file in files).encode()).hexdigest()
+
+
+def _open_clip(architecture: str, weights: str) -> Recipe:
+    name, path = f"{architecture}/{weights}", Path(weights).expanduser()
+    if path.is_file():
+        options = {"architecture": architecture} | training_logs.options(path, architecture)
+        return Recipe(name, "open_clip", file_hash(path), str(path.absolute()), options)
+    if not weights or "/" in weights or path.suffix or path.is_dir():
+        found = f"{path} is not a file" if weights else f"open_clip:{architecture} names no weights"
+        raise InputError(f"{found}. Write open_clip:ARCH/TAG or open_clip:ARCH/CHECKPOINT_FILE.")
+
+    import open_clip
+
+    if architecture not in open_clip.list_models():
+        raise unknown("open_clip architecture", architecture, open_clip.list_models())
+    tag = open_clip.get_pretrained_cfg(architecture, weights)
+    if not tag:
+        raise unknown(f"tag for {architecture}", weights, open_clip.list_pretrained_tags_by_model(architecture))
+    quick = bool(open_clip.get_model_config(architecture).get("quick_gelu"))
+    training_logs.check_activation(name, architecture, built=quick, trained=bool(tag.get("quick_gelu")))
+    options = {"architecture": architecture, "preprocessing": {key: tag[key] for key in _PREPROCESSING if key in tag}}
+    if not tag.get("hf_hub"):
+        path = Path(hub.reaching(name, lambda: open_clip.pretrained.download_pretrained(tag)))
+        return Recipe(name, "open_clip", file_hash(path), str(path.absolute()), options)
+    repository, _, file = tag["hf_hub"].rpartition("/")
+    options |= {"file": file} if file else {}
+    return Recipe(name, "open_clip", hub.file(repository, file or OPEN_CLIP_CONFIG).parent.name, repository, options)
