@@ -1,0 +1,48 @@
+"""Record the robustness study's tables: `python data_manifests/recipes/robustness.py [published] [measured]`."""
+
+import sys
+
+import pandas as pd
+
+import vlmbook as vb
+from vlmbook import data, robustness
+
+ZERO_SHOT = "siglip2-base"
+CLASSIFIERS = ["timm:resnet18.a1_in1k", "timm:resnet50.a1_in1k", "hf:google/vit-base-patch16-224"]
+SHIFTS = ["geirhos_edges", "geirhos_silhouettes", "geirhos_cue_conflict"]
+SHAPES = ["shapes_outline", "shapes_filled"]
+TEMPLATE = "a photo of a {}"
+
+
+def published() -> None:
+    for name, dataset in robustness.PUBLISHED.items():
+        table = robustness.read_results(list(data.fetch_all(dataset).values()))
+        about = data.manifest(dataset)
+        credit = {"citation": about.citation, "licence": about.licence}
+        data.record(table, f"accuracies_{name}", kind="accuracies", origin="published", **credit)
+
+
+def record_predictions(name: str, models: list, datasets: list[robustness.Dataset]) -> None:
+    tables = [robustness.zero_shot(model, dataset, TEMPLATE) for model in models for dataset in datasets]
+    predictions = pd.concat(tables, ignore_index=True).drop(columns="path").round({"confidence": 4})
+    data.record(predictions, name, kind="predictions", templates=[TEMPLATE])
+
+
+def measured() -> None:
+    siglip, *classifiers = models = [vb.load_model(spec, precision="float32") for spec in [ZERO_SHOT, *CLASSIFIERS]]
+    reference, *shifts = map(robustness.load_dataset, ["imagenet_samples", *SHIFTS])
+    datasets = [reference, *shifts, *map(reference.on_classes_of, shifts)]
+
+    record_predictions("predictions_shapes", [siglip], list(map(robustness.load_dataset, SHAPES)))
+    record_predictions("predictions", models, datasets)
+    paths = [
+        robustness.ensemble_path(siglip, classifier, dataset, TEMPLATE)
+        for classifier in classifiers
+        for dataset in [reference, *shifts]
+    ]
+    data.record(pd.concat(paths, ignore_index=True), "ensembles", kind="ensembles", templates=[TEMPLATE])
+
+
+if __name__ == "__main__":
+    for step in sys.argv[1:] or ["published", "measured"]:
+        {"published": published, "measured": measured}[step]()

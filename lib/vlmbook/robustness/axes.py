@@ -1,0 +1,100 @@
+"""Accuracy axes: logit, probit or linear, with ticks in percent."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+
+from vlmbook import theme
+from vlmbook.errors import InputError
+from vlmbook.robustness.names import BENCHMARKS, title
+from vlmbook.robustness.trends import Trend, scale_named
+
+EDGE = 0.002  # An accuracy of 0 or 1 is drawn this far inside an axis that would put it at infinity.
+STAR: dict[str, Any] = {"marker": "*", "s": 150, "edgecolors": theme.INK, "linewidths": 0.7, "zorder": 5}
+# Percentages, in the order in which they are given a tick while there is room.
+_TICKS = [50, 10, 90, 30, 70, 80, 20, 60, 40, 5, 95, 1, 99, 2, 98, 85, 15, 75, 25, 65, 35, 55, 45, 0, 100, 99.8, 0.2]
+
+
+def panels(
+    count: int, *, columns: int | None = None, size: tuple[float, float] = (4.4, 3.7)
+) -> tuple[Figure, list[Axes]]:
+    columns = columns or (2 if count == 4 else min(count, 3))
+    rows = -(-count // columns)
+    figure = Figure(figsize=(max(size[0] * columns, 6.5), max(size[1] * rows, 4.2) + 0.6), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+
+
+def frame(ax: Axes, points: pd.DataFrame, shift: str, reference: str, scale: str) -> None:
+    """Scale and label both axes so that they hold `points` and their intervals. Call it before drawing."""
+    if points.empty:
+        raise InputError(
+            f"No model has accuracies on both {title(reference)} and {title(shift)}. "
+            "Check the names of the shift and the reference, or measure them."
+        )
+    forward, inverse = scale_named(scale)
+    for axis, name, set_scale, set_limits in (
+        (ax.xaxis, "reference", ax.set_xscale, ax.set_xlim),
+        (ax.yaxis, "shifted", ax.set_yscale, ax.set_ylim),
+    ):
+        low, high = forward(inside([points[f"{name}_lower"].min(), points[f"{name}_upper"].max()], scale))
+        margin = 0.05 * (high - low) + 0.01
+        if scale != "linear":
+            set_scale("function", functions=(lambda p: forward(np.clip(p, 1e-9, 1 - 1e-9)), inverse))
+        set_limits(inverse(low - margin), inverse(high + margin))
+        ticks: list[float] = []
+        for tick in np.divide(_TICKS + list(range(101)) * bool(inverse(high) - inverse(low) < 0.15), 100):
+            place = forward(tick)
+            fits = low - margin <= place <= high + margin
+            if fits and all(abs(place - forward(other)) > (high - low + 2 * margin) / 14 for other in ticks):
+                ticks.append(tick)
+        axis.set_major_locator(FixedLocator(sorted(ticks)))
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}"))
+    on_scale = "" if scale == "linear" else f", {scale} scale"
+    classes = f" ({BENCHMARKS[shift].classes:,} classes)" if shift in BENCHMARKS else ""
+    ax.set(xlabel=f"{title(reference)} top-1 (%{on_scale})", ylabel=f"{title(shift)} top-1 (%)")
+    ax.set_title(title(shift) + classes, y=1)  # A fixed height spares matplotlib a slow search for one.
+
+
+def inside(accuracy: Any, scale: str) -> np.ndarray:
+    return np.asarray(accuracy, dtype=float) if scale == "linear" else np.clip(np.asarray(accuracy), EDGE, 1 - EDGE)
+
+
+def draw_points(ax: Axes, points: pd.DataFrame, scale: str, colour: str, **style: Any) -> Any:
+    """Markers with their intervals. One on a partial dataset is hollow."""
+    x, y = inside(points.reference, scale), inside(points.shifted, scale)
+    line: dict[str, Any] = {"color": colour, "linewidth": 0.7, "alpha": 0.55, "zorder": style.get("zorder", 3) - 0.1}
+    ax.hlines(y, inside(points.reference_lower, scale), inside(points.reference_upper, scale), **line)
+    ax.vlines(x, inside(points.shifted_lower, scale), inside(points.shifted_upper, scale), **line)
+    faces = ["white" if partial else colour for partial in points.partial]
+    style = {"facecolors": faces, "edgecolors": colour, "s": 11, "linewidths": 0.6, "zorder": 3, **style}
+    return ax.scatter(x, y, **style)
+
+
+def draw_trend(ax: Axes, trend: Trend, colour: str, *, beyond: bool = False) -> Any:
+    """A trend and its band over the models behind it. `beyond` extends it, dotted, across the axes."""
+    x = _grid(trend.span, trend.scale)
+    ax.fill_between(x, *trend.band(x), color=colour, alpha=0.15, linewidth=0)
+    if beyond:
+        across = _grid(np.clip(ax.get_xlim(), 0, 1).tolist(), trend.scale)
+        ax.plot(across, trend.predict(across), color=colour, linewidth=0.9, linestyle=":")
+    return ax.plot(x, trend.predict(x), color=colour, linewidth=1.1)[0]
+
+
+def draw_diagonal(ax: Axes) -> Any:
+    return ax.plot([1e-6, 1 - 1e-6], [1e-6, 1 - 1e-6], color=theme.INK, linewidth=0.8, linestyle=(0, (5, 4)))[0]
+
+
+def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
+    columns = int(figure.get_figwidth() / (0.75 + 0.066 * max(map(len, entries))))
+    theme.legend(figure, entries, loc="outside lower center", ncols=max(1, min(columns, len(entries))))
+
+
+def _grid(span: Sequence[float], scale: str) -> np.ndarray:
+    forward, inverse = scale_named(scale)
+    return inverse(np.linspace(forward(span[0]), forward(span[1]), 30))

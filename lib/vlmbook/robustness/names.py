@@ -1,0 +1,55 @@
+"""What the test sets are called, here and in other people's tables."""
+
+import re
+from typing import NamedTuple
+
+
+class Benchmark(NamedTuple):
+    title: str
+    images: int
+    classes: int
+    aliases: str = ""
+
+
+BENCHMARKS = {
+    "imagenet": Benchmark(
+        "ImageNet", 50_000, 1000, "imagenet1k imagenetval imagenet2012 ilsvrc2012 ilsvrc2012imgval in1k"
+    ),
+    "imagenet_v2": Benchmark(
+        "ImageNet-V2", 10_000, 1000, "v2 inv2 imagenetv2matchedfrequency imagenetv2matchedfrequencyformatval"
+    ),
+    "imagenet_r": Benchmark("ImageNet-R", 30_000, 200, "r inr imagenetrendition"),
+    "imagenet_sketch": Benchmark("ImageNet-Sketch", 50_889, 1000, "sketch insketch"),
+    "imagenet_a": Benchmark("ImageNet-A", 7_500, 200, "ina"),
+    "objectnet": Benchmark("ObjectNet", 18_574, 113, "objectnet10"),
+    "objectnet_taori": Benchmark("ObjectNet (Taori)", 18_574, 113),
+    "imagenet_on_imagenet_r": Benchmark("ImageNet on ImageNet-R's classes", 10_000, 200, "imagenetrclean"),
+    "imagenet_on_imagenet_a": Benchmark("ImageNet on ImageNet-A's classes", 10_000, 200, "imagenetaclean"),
+    "imagenet_on_objectnet": Benchmark("ImageNet on ObjectNet's classes", 6_250, 113),
+    "imagenet_on_objectnet_taori": Benchmark("ImageNet on ObjectNet's classes (Taori)", 6_250, 113),
+    "imagenet_samples": Benchmark("ImageNet samples", 257, 1000),
+    "geirhos_edges": Benchmark("Edges", 160, 16),
+    "geirhos_silhouettes": Benchmark("Silhouettes", 160, 16),
+    "geirhos_cue_conflict": Benchmark("Cue conflict", 160, 16),
+}
+SHIFTS = ("imagenet_v2", "imagenet_r", "imagenet_sketch", "objectnet")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+_BY_ALIAS = {alias: name for name, known in BENCHMARKS.items() for alias in (_letters(name), *known.aliases.split())}
+
+
+def canonical(name: str) -> str:
+    """Our name for a test set however it is spelt: "ImageNet v2" and "wds/imagenetv2" give "imagenet_v2"."""
+    return _BY_ALIAS.get(_letters(re.sub(r"^wds[/_]", "", name)), name)
+
+
+def title(name: str) -> str:
+    """A test set's name as a figure shows it."""
+    reference, _, shift = name.partition("_on_")
+    if name in BENCHMARKS:
+        return BENCHMARKS[name].title
+    return f"{title(reference)} on the classes of {title(shift)}" if shift in BENCHMARKS else name

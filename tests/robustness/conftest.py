@@ -1,0 +1,76 @@
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from vlmbook import data, theme
+from vlmbook.robustness import imagenet
+
+
+@pytest.fixture(autouse=True)
+def _theme():
+    theme.use()
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """Write {relative path: ImageNet index} as images whose colour spells that index."""
+
+    def write(files, root="tree", border=0):
+        for name, index in files.items():
+            path = tmp_path / root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            image = Image.new("RGB", (12, 12), (255, 0, 0))
+            image.paste((0, *divmod(index, 256)), (border, border, 12 - border, 12 - border))
+            image.save(path, format="PNG")
+        return tmp_path / root
+
+    return write
+
+
+def index_shown(path, border):
+    red, high, low = data.open_image(path).getpixel((border, border))
+    return None if red else 256 * high + low
+
+
+class Oracle:
+    """A dual encoder that tells an ImageNet class by the colour of an image's corner. A red corner is nothing."""
+
+    name, source, kind, logit_scale = "oracle", "test", "dual", 100.0
+
+    def __init__(self):
+        self.texts = []
+
+    def vector(self, text):
+        vector = np.random.default_rng(zlib.crc32(text.encode())).normal(size=128).astype(np.float32)
+        return vector / np.linalg.norm(vector)
+
+    def embed_texts(self, texts):
+        self.texts += texts
+        return np.array([self.vector(text) for text in texts])
+
+    def embed_images(self, paths, border=0):
+        shown = [index_shown(path, border) for path in paths]
+        return np.array([self.vector("nothing" if i is None else imagenet.class_names()[i]) for i in shown])
+
+
+class Classifier:
+    """A classifier whose logits are given for each index that an image can show."""
+
+    source, kind = "Supervised", "classifier"
+
+    def __init__(self, logits, name="classifier"):
+        self.logits, self.name = logits, name
+
+    def classify(self, paths, border=0):
+        rows = np.full((len(paths), 1000), -20, np.float32)
+        for row, path in zip(rows, paths, strict=True):
+            for column, value in self.logits[index_shown(path, border)].items():
+                row[column] = value
+        return rows
+
+
+@pytest.fixture
+def oracle():
+    return Oracle()

@@ -1,0 +1,129 @@
+import json
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vlmbook import InputError, data, robustness
+
+CLEAN = [("NA", "LAION", "imagenet", 0.633), ("NA", "LAION", "imagenet_r", 0.7), ("007", "unknown", "imagenet", 0.5)]
+
+
+def read(tmp_path, text, name="results.csv", **options):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    return robustness.read_results(tmp_path / name, **options)
+
+
+def rows(table):
+    return list(table[["model", "source", "dataset", "accuracy"]].round(6).itertuples(index=False, name=None))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,source,dataset,accuracy\nNA,LAION,imagenet,0.633\nNA,LAION,imagenet_r,.7\n007,,imagenet,0.5\n",
+        "Model,Source,Test set,Top-1\nNA,LAION,ImageNet 1k,63.3\nNA,LAION,ImageNet-R,70\n007,,IN-1k,50\n",
+        "\ufeffMy runs;;;\r\n\r\nModel;Source;ImageNet;ImageNet-R\r\nNA;LAION;63,3;70\r\n;;;\r\n007;;50;\r\n",
+        "model\tsource\tImageNet top-1 (%)\tR\nNA\tLAION\t63.3%\t0.7\n007\t\t50 %\t\n",
+        "model,source,imagenet,imagenet_r\nNA,LAION,0.633,0.7\n007,,0.5,n/a\n",
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, text):
+    table = robustness.usable(read(tmp_path, text))
+    assert rows(table) == CLEAN
+    assert table.n.tolist() == [50_000, 30_000, 50_000]
+
+
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(
+    st.dictionaries(
+        st.text("abcé猫$_=<\"',;0", min_size=1), st.tuples(*[st.integers(11, 1000)] * 2), min_size=1, max_size=4
+    ),
+    st.sampled_from([10, 1000]),
+    st.booleans(),
+    st.sampled_from([(",", "."), (";", ","), ("\t", ".")]),
+)
+def test_any_table_reads_back(tmp_path_factory, scores, divisor, wide, dialect):
+    table = pd.DataFrame(scores, index=["imagenet", "objectnet"]).T.rename_axis("model") / divisor
+    written = table if wide else table.rename_axis(columns="dataset").stack().rename("accuracy")
+    result = read(tmp_path_factory.mktemp("table"), written.to_csv(sep=dialect[0], decimal=dialect[1]))
+    assert result.model.tolist() == [name for name in scores for _ in range(2)]
+    assert result.accuracy.tolist() == pytest.approx([value / 1000 for pair in scores.values() for value in pair])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("model,imagenet\na,63.3\nb,0.55\n", "row 2 has 63.3 on imagenet, and row 3 has 0.55"),
+        ("model,imagenet\na,633\n", "row 2 has 633"),
+        ("model,imagenet\na,-0.2\n", "row 2 has -0.2"),
+        ("model,imagenet\na,good\n", "row 2.*not a number"),
+        ("model,imagenet\n,0.5\n", "row 2: the model is empty"),
+        ("model,imagenet\na,0.5\na,0.6\n", "row 2 and .*row 3 give a different accuracies"),
+        ("model,imagenet,n\na,0.5,0\n", "row 2: n must be"),
+        ("model,imagenet\na,\n", "holds no accuracy"),
+        ("model,dataset\na,imagenet\n", "needs `dataset` and `accuracy`"),
+        ("model,imagenet\n", "no rows"),
+        ("imagenet,imagenet_r\n0.5,0.6\n", "no column 'model'"),
+    ],
+)
+def test_a_bad_table_names_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
+
+
+def test_small_percentages(tmp_path):
+    assert read(tmp_path, "model,imagenet,imagenet-a\na,76,0.8\n").accuracy.tolist() == [0.76, 0.008]
+    assert read(tmp_path, "model,imagenet\na,0.5\n", unit="percent").accuracy.tolist() == [0.005]
+
+
+def test_rows_without_use_are_kept_with_a_reason(tmp_path):
+    table = read(tmp_path, "model,dataset,accuracy\na,imagenet,0.5\na,imagenet,0.5\nb,imagenet,\nc,imagenet,0.1\n")
+    listed = robustness.excluded(robustness.exclude_below(table, 0.3))
+    assert listed.reason.tolist() == [
+        "repeats an earlier row",
+        "no top-1 accuracy",
+        "under the floor of 30% on ImageNet",
+    ]
+
+
+def test_own_columns_and_fewer_images(tmp_path):
+    table = read(tmp_path, 'model,step,My Shift,imagenet,n\na,"10,000",0.4,0.5,"5,000"\n', datasets=["My Shift"])
+    assert table[["dataset", "step", "n", "partial"]].to_numpy().tolist() == [
+        ["imagenet", 10_000, 5000, True],
+        ["My Shift", 10_000, 5000, False],
+    ]
+
+
+def test_clip_benchmark_results(tmp_path):
+    runs = {
+        "wds/imagenet1k": {"acc1": 0.63},
+        "imagenet-r": {"acc1": 0.69},
+        "flickr30k": {"image_retrieval_recall@5": 0.8},
+    }
+    for number, (dataset, metrics) in enumerate(runs.items()):
+        record = {"dataset": dataset, "model": "ViT-B-32", "pretrained": "openai", "metrics": metrics, "language": "en"}
+        (tmp_path / f"{number}.json").write_text(json.dumps(record))
+    table = robustness.read_results(tmp_path)
+    assert rows(table)[:2] == [
+        ("ViT-B-32/openai", "OpenAI", "imagenet", 0.63),
+        ("ViT-B-32/openai", "OpenAI", "imagenet_r", 0.69),
+    ]
+    assert robustness.excluded(table).datasets.tolist() == ["flickr30k"]
+
+
+@pytest.mark.parametrize("name", robustness.PUBLISHED)
+def test_the_shipped_tables_restate_the_published_files(mirror, name):
+    files = list(data.fetch_all(robustness.PUBLISHED[name]).values())
+    pd.testing.assert_frame_equal(robustness.read_results(files), robustness.published(name), check_dtype=False)
+
+
+def test_open_clips_table():
+    table = robustness.published("open_clip")
+    openai = table[table.model == "ViT-B-32/openai"].set_index("dataset").accuracy
+    assert openai[["imagenet", *robustness.SHIFTS]].tolist() == [0.6332, 0.5592, 0.6933, 0.4229, 0.4431]
+    assert (table.model.nunique(), (table.source == "unknown").sum()) == (121, 0)
+    reasons = robustness.excluded(table).set_index("model").reason
+    assert reasons.str[:8].value_counts().to_dict() == {"run with": 5, "the same": 4, "collapse": 1}
+    assert "QuickGELU" in reasons["ViT-B-32/laion400m_e32"]

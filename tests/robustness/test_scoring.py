@@ -1,0 +1,144 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import vlmbook as vb
+from vlmbook import InputError, robustness
+from vlmbook.robustness import scoring
+from vlmbook.robustness.dataset import Category, Dataset, Example
+
+from .conftest import Classifier
+
+TEMPLATE = "a photo of a {}"
+
+
+@pytest.fixture
+def fish(tree):
+    return robustness.image_folder(
+        tree({f"{wnid}/{n}.png": i for i, wnid in enumerate(["n01440764", "n01443537"]) for n in range(3)})
+    )
+
+
+def test_the_template_ensemble_is_open_clips(tiny_model):
+    import torch
+    from open_clip import OPENAI_IMAGENET_TEMPLATES, build_zero_shot_classifier
+
+    class Peer:
+        """Lets open_clip build its classifier from the same embeddings."""
+
+        def __call__(self, texts):
+            return torch.from_numpy(tiny_model.embed_texts(texts))
+
+        def encode_text(self, vectors, normalize=False):
+            return vectors
+
+    dataset = robustness.load_dataset("shapes_filled")
+    names = [category.label for category in dataset.classes]
+    weights = build_zero_shot_classifier(Peer(), Peer(), names, OPENAI_IMAGENET_TEMPLATES, device="cpu")
+    images = torch.from_numpy(tiny_model.embed_images([example.path for example in dataset.examples]))
+    confidence, predicted = (tiny_model.logit_scale * images @ weights).softmax(1).max(1)
+
+    predictions = robustness.zero_shot(tiny_model, dataset)
+    assert predictions.prediction.tolist() == [names[i] for i in predicted]
+    np.testing.assert_allclose(predictions.confidence, confidence, rtol=1e-4)
+
+
+def test_chunks_do_not_change_the_table(fish, oracle, monkeypatch):
+    whole = robustness.zero_shot(oracle, fish, ["{}", "a {}"])
+    monkeypatch.setattr(scoring, "CHUNK", 4)
+    monkeypatch.setattr(scoring, "PROMPT_CHUNK", 1)
+    pd.testing.assert_frame_equal(robustness.zero_shot(oracle, fish, ["{}", "a {}"]), whole)
+
+
+@pytest.mark.parametrize("templates", ["a photo", [], ["{}", "a {c}"], [None]])
+def test_a_template_needs_a_place_for_the_name(fish, oracle, templates):
+    with pytest.raises(InputError, match="template needs"):
+        robustness.zero_shot(oracle, fish, templates)
+
+
+def test_an_unreadable_image_is_named_or_skipped_and_counted(fish, oracle, tmp_path):
+    (tmp_path / "tree/n01440764/1.png").write_bytes(b"not an image")
+    with pytest.raises(InputError, match=r"1\.png.*skip_unreadable=True"):
+        robustness.zero_shot(oracle, fish, "{}")
+    with pytest.warns(UserWarning, match=r"Skipped 1 .*1\.png"):
+        predictions = robustness.zero_shot(oracle, fish, "{}", skip_unreadable=True)
+    row = robustness.accuracy(predictions).iloc[0]
+    assert (row.accuracy, row.n, row.skipped, row.partial) == (1, 5, 1, False)
+
+
+@pytest.mark.parametrize(("pooling", "winner"), [("max", "pair"), ("mean", "single")])
+def test_a_classifiers_probabilities_pool_within_a_class(tree, pooling, winner):
+    classes = (Category("pair", ("pair",), (1, 2)), Category("single", ("single",), (3,)))
+    dataset = Dataset("d", classes, (Example("a", str(tree({"a.png": 0}) / "a.png"), 0),), pooling=pooling)
+    model = Classifier({0: dict(zip((1, 2, 3), np.log([0.5, 0.1, 0.4]), strict=True))})
+    row = robustness.zero_shot(model, dataset).iloc[0]
+    assert row.prediction == winner
+    assert row.confidence == pytest.approx(0.5 / 0.9 if pooling == "max" else 0.4 / 0.7)
+
+
+def test_a_classifier_needs_imagenet_classes_and_finite_logits(fish, tree):
+    with pytest.raises(InputError, match="knows only ImageNet's classes"):
+        robustness.zero_shot(Classifier({}), robustness.image_folder(tree({"a/a.png": 0, "b/b.png": 0}, "own")))
+    with pytest.raises(InputError, match="gave NaN"):
+        robustness.zero_shot(Classifier({0: {0: np.nan}, 1: {}}), fish)
+
+
+def test_an_ensemble_mixes_logits(fish):
+    a = Classifier({0: {0: 3, 1: 0}, 1: {0: 1, 1: 0}}, "a")  # sure and right on tench, unsure and wrong on goldfish
+    b = Classifier({0: {0: 0, 1: 1}, 1: {0: 0, 1: 3}}, "b")
+    path = robustness.ensemble_path(a, b, fish, steps=6)
+    assert path.accuracy.tolist() == [0.5, 0.5, 1, 1, 0.5, 0.5]
+    mixed = robustness.ensemble([a, b], fish, weights=[3, 2])
+    assert mixed.model[0] == path.model[2] == "0.6 a + 0.4 b"
+    assert mixed.confidence[0] == pytest.approx(1 / (1 + np.exp(0.4 - 1.8)))
+    with pytest.raises(InputError, match="weights"):
+        robustness.ensemble([a, b], fish, weights=[1, -1])
+
+
+def test_measured_models_are_ensembled_without_decoding_an_image(tiny_model, monkeypatch):
+    dataset = robustness.load_dataset("shapes_outline")
+    alone = robustness.zero_shot(tiny_model, dataset, TEMPLATE).correct.mean()
+    monkeypatch.setattr("PIL.Image.open", lambda *_: pytest.fail("an image was decoded again"))
+    assert robustness.ensemble_path(tiny_model, tiny_model, dataset, TEMPLATE).accuracy.tolist() == [alone] * 11
+
+
+def test_class_lists_statistics_and_plots_need_no_torch():
+    code = """
+import sys
+from vlmbook import robustness as r
+from vlmbook.robustness import imagenet
+imagenet.labels(), imagenet.templates()
+r.plot_scatter(r.published("scaling_laws"), "imagenet_r"), r.compare_sources(r.published("scaling_laws"))
+print(sorted({"torch", "timm", "open_clip", "transformers"} & set(sys.modules)))
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("dataset", "stock"),
+    [
+        ("imagenet_samples", 0.859),
+        ("geirhos_edges", 0.906),
+        ("geirhos_silhouettes", 0.825),
+        ("geirhos_cue_conflict", 0.381),
+    ],
+)
+def test_recorded_siglip2_agrees_with_stock_transformers(dataset, stock):
+    accuracies = robustness.accuracy(vb.recorded("predictions")).set_index(["model", "dataset"])
+    assert accuracies.accuracy["siglip2-base", dataset] == pytest.approx(stock, abs=0.02)
+
+
+@pytest.mark.parametrize("spec", ["siglip2-base", "timm:resnet18.a1_in1k"])
+def test_recorded_rows_measure_the_same_again(mirror, spec):
+    dataset = robustness.load_dataset("geirhos_cue_conflict").sample(4)
+    try:
+        again = robustness.zero_shot(vb.load_model(spec, precision="float32"), dataset, TEMPLATE)
+    except vb.Unreachable as error:
+        pytest.skip(str(error))
+    both = again.merge(vb.recorded("predictions"), on=["model", "dataset", "image"])
+    assert len(both) == 4
+    assert both.prediction_x.tolist() == both.prediction_y.tolist()
+    np.testing.assert_allclose(both.confidence_x, both.confidence_y, atol=2e-3)
