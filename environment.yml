@@ -8,6 +8,7 @@ dependencies:
   - python>=3.11,<3.14
   - pip
   - hatchling
+  - editables
   - distributed
   - ipykernel
   - ipywidgets
@@ -18,27 +19,29 @@ dependencies:
   - matplotlib-base
   - nltk
   - numpy
-  - open-clip-torch
+  - open-clip-torch>=3.3
   - openai
   - openpyxl
-  - pandas
+  - pandas>=2.2
   - papermill
   - pillow
   - platformdirs
   - pooch
   - pyarrow
-  - pytorch
+  - pytorch>=2.6
   - pyyaml
   - safetensors
   - scipy
   - seaborn
+  - sentencepiece
   - statsmodels
   - timm
   - torchvision
   - tqdm
-  - transformers
+  - transformers>=5.9
   - hypothesis
   - mypy
   - nbval
   - pytest
   - ruff
+  - selenium

@@ -1,13 +1,13 @@
 import os
 from pathlib import Path
 
+import matplotlib
 import pytest
 
 import vlmbook as vb
 from tests import tiny
 
-os.environ["VLMBOOK_OFFLINE"] = "1"
-os.environ["MPLBACKEND"] = "Agg"
+matplotlib.use("Agg")
 
 
 @pytest.fixture(scope="session", autouse=True)

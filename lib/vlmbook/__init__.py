@@ -8,12 +8,14 @@ from vlmbook.errors import InputError, StorageError, Unreachable
 if TYPE_CHECKING:
     from vlmbook.data import origin, recorded
     from vlmbook.models import load_model
-    from vlmbook.workbook import Source, Workbook
+    from vlmbook.workbook.book import Source, Workbook
 
 __all__ = ["InputError", "Source", "StorageError", "Unreachable", "Workbook", "load_model", "origin", "recorded"]
 
 # Loaded on first use, so that `import vlmbook` and the command line start at once.
-_HOMES = {"origin": "data", "recorded": "data", "load_model": "models", "Source": "workbook", "Workbook": "workbook"}
+_HOMES = {"origin": "data", "recorded": "data", "load_model": "models"} | dict.fromkeys(
+    ["Source", "Workbook"], "workbook.book"
+)
 
 
 def __getattr__(name: str) -> Any:

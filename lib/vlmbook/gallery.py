@@ -20,7 +20,8 @@ def gallery(cards: Sequence[tuple[PathLike, Sequence[Line]]], *, columns: int = 
     rows = max(1, math.ceil(len(cards) / columns))
     texts = [_wrapped(lines) for _, lines in cards]
     card_height = _PHOTO + _LINE * (max(map(len, texts), default=0) + 1.5)
-    figure = Figure(figsize=(_CARD * columns, card_height * rows), layout="none")
+    figure = Figure(figsize=(_CARD * columns, card_height * rows))
+    figure.set_layout_engine("none")
     inches = figure.dpi_scale_trans
     width, height = figure.get_size_inches()
     for index, ((path, _), lines) in enumerate(zip(cards, texts, strict=True)):

@@ -19,7 +19,7 @@ def progress(items: Iterable[Any] | None = None, **options: Any) -> Any:
         watched = bool(os.environ.get("VLMBOOK_PROGRESS"))
         options = {"mininterval": 2, "ncols": 90} | options
     else:
-        from tqdm.auto import tqdm  # type: ignore[assignment,unused-ignore]
+        from tqdm.auto import tqdm  # type: ignore[assignment]
 
         watched = "ipykernel" in sys.modules or sys.stderr.isatty()
     return tqdm(items, disable=not watched, delay=2, leave=False, **options)

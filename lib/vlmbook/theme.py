@@ -34,7 +34,7 @@ def use() -> None:
         "axes.edgecolor": "#555555",
         "axes.grid": True,
         "axes.axisbelow": True,
-        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "axes.prop_cycle": f"cycler(color={PALETTE})",
         "grid.color": "#EBEBEB",
         "grid.linewidth": 0.7,
         "legend.frameon": False,

@@ -145,7 +145,7 @@ class Stack(nn.Module):
         def attend(qkv: Tensor, heads: int) -> Tensor:
             width = qkv.shape[1] // 3
             kv = qkv[:, width:].index_select(0, places).view(runs, -1, 2, heads, width // heads)
-            return _attention(qkv[:, :width].view(runs, _WINDOW, heads, -1), *kv.unbind(2), mask)
+            return _attention(qkv[:, :width].view(runs, _WINDOW, heads, -1), kv[:, :, 0], kv[:, :, 1], mask)
 
         x = tokens[upload(tree.tokens[nodes.ravel()])] + positions[upload(tree.depths[nodes.ravel()])]
         return self._run(x, attend, upload(keep))

@@ -62,7 +62,9 @@ def _cropped(path: Path, border: int) -> Image.Image:
 
 
 def _images(jobs: Sequence[Job], work: Work) -> None:
-    wanted = sorted(np.flatnonzero(np.any([job.lacking for job in jobs], axis=0)), key=lambda i: str(work.items[i]))
+    wanted = sorted(
+        np.flatnonzero(np.any([job.lacking for job in jobs], axis=0)).tolist(), key=lambda i: str(work.items[i])
+    )
     sizes = [job.adapter.images_in_batch for job in jobs]
 
     def prepare(index: int) -> list[Any]:
@@ -95,7 +97,7 @@ def _texts(job: Job, work: Work) -> None:
 
 def _pairs(job: Job, work: Work) -> None:
     adapter = job.adapter
-    wanted = sorted(np.flatnonzero(job.lacking), key=work.items.__getitem__)
+    wanted = sorted(np.flatnonzero(job.lacking).tolist(), key=work.items.__getitem__)
     groups = {path: np.array(list(group)) for path, group in groupby(wanted, lambda index: work.items[index][0])}
     with (
         _feeder(job, work, lambda tokens: adapter.match(image, tokens)) as feeder,

@@ -41,7 +41,8 @@ def reaching(model: str, download: Callable[[], Result]) -> Result:
     except (RepositoryNotFoundError, HFValidationError) as error:
         raise InputError(f"The hub has no model {model!r}. Check the name; if it is private, log in.") from error
     except OSError as error:
+        reason = str(error).strip().partition("\n")[0]
         raise Unreachable(
-            f"The model {model} is not on this machine and could not be downloaded ({str(error).strip().splitlines()[0]}). "
+            f"The model {model} is not on this machine and could not be downloaded ({reason}). "
             "Check the name and the network, or copy it here and use hf:FOLDER."
         ) from error

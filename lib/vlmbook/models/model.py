@@ -1,4 +1,4 @@
-"""What the studies call: embeddings, scores, logits and perplexities, each computed once and then read from the store."""
+"""What the studies call: embeddings, scores, logits and perplexities, each computed once and then stored."""
 
 import logging
 from collections.abc import Iterable, Sequence

@@ -1,5 +1,1 @@
-"""What a notebook writes, and the runner behind `make figures`."""
-
-from vlmbook.workbook.book import Source, Workbook
-
-__all__ = ["Source", "Workbook"]
+"""What a notebook writes (`book`), and the runner behind `make figures` (`plan`, `run`, `page`)."""

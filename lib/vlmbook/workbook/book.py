@@ -21,8 +21,8 @@ from vlmbook import data, render, theme
 from vlmbook.data import downloads, provenance
 from vlmbook.data.files import PathLike, switch
 from vlmbook.errors import InputError, Unreachable
+from vlmbook.workbook import page
 
-CONTENTS = "contents.json"
 PRINT_DPI = 200
 
 
@@ -67,13 +67,13 @@ class Workbook:
             with data.publishing(self.folder / f"{stem}.pdf") as draft:
                 about = {"Title": title, "Subject": footer, "Keywords": json.dumps(self.provenance())}
                 figure.savefig(draft, bbox_inches="tight", dpi=PRINT_DPI, metadata=about)
-            self._add("figure", stem, title=title, footer=footer)
+            self._add("figure", stem, title=title, footer=footer, inches=float(figure.get_figwidth()))
 
     def table(self, table: pd.DataFrame, name: str, title: str, *sources: Source) -> None:
         """Show a table, and save it as CSV and LaTeX."""
         footer, shown = _footer(sources), render.table_html(table)
-        page = f"<b>{render.text_html(title)}</b>{shown}<small>{render.text_html(footer)}</small>"
-        display({"text/html": page, "text/plain": title}, raw=True)
+        block = f"<b>{render.text_html(title)}</b>{shown}<small>{render.text_html(footer)}</small>"
+        display({"text/html": block, "text/plain": title}, raw=True)
         if self.folder:
             stem = file_name(name)
             self._write(f"{stem}.csv", render.table_csv(table).encode())
@@ -84,6 +84,17 @@ class Workbook:
         """State a computed finding."""
         display({"text/html": render.text_html(sentence), "text/plain": sentence}, raw=True)
         self._add("sentence", sentence)
+
+    def heading(self, text: str) -> None:
+        """Start a part of the page. The notebook itself has its own headings."""
+        self._add("heading", text)
+
+    def save_page(self, name: str, title: str) -> None:
+        """Save all that has been shown so far as one self-contained HTML file."""
+        if self.folder:
+            file = f"{file_name(name)}.html"
+            page.write_alone(self.folder, file, title, self.provenance())
+            self._add("page", file)
 
     def leave_out(self, what: str, why: str) -> None:
         """Say that something was not done. With `STRICT=1` that is an error."""
@@ -133,7 +144,7 @@ class Workbook:
         self._items[kind, name] = {"kind": kind, "name": name, **fields}
         if self.folder:
             contents = {"items": list(self._items.values()), "silent_hosts": list(downloads.silent_hosts)}
-            self._write(CONTENTS, json.dumps(contents).encode())
+            self._write(page.CONTENTS, json.dumps(contents).encode())
             self._write("provenance.json", json.dumps(self.provenance(), indent=2).encode())
 
     def _write(self, name: str, content: bytes) -> None:

@@ -86,7 +86,7 @@ class Pretrained(Adapter):
     def tokenize(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         sequences = self.tokenizer(list(texts), verbose=False)["input_ids"]
         cut = np.array([len(sequence) > self.context for sequence in sequences])
-        for index in np.flatnonzero(cut):
+        for index in np.flatnonzero(cut).tolist():
             sequences[index] = self.tokenizer(texts[index], truncation=True, max_length=self.context)["input_ids"]
         return as_rows(sequences), cut
 

@@ -1,0 +1,5 @@
+import sys
+
+from vlmbook.cli import main
+
+sys.exit(main())
