@@ -1,0 +1,154 @@
+"""Answers to a benchmark, as rows of `model`, `task` and `answer`: read, checked, generated and exported."""
+
+import re
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from vlmbook import data
+from vlmbook.arena import tasks as benchmark
+from vlmbook.arena.battles import REFERENCE, listed
+from vlmbook.arena.formats import text
+from vlmbook.data.files import PathLike
+from vlmbook.data.tables import plain_name
+from vlmbook.errors import InputError
+from vlmbook.models.chat import Chat, ChatFailure, Message, user
+
+_ANSWER_HEADER = re.compile(r"(?:(?P<model>.+)_)?(?:answer|prediction|response|output)s?")
+_NOT_ANSWERS = ("gpt4_prediction", "reference_output")
+
+
+def read_answers(
+    path: PathLike | pd.DataFrame, tasks: pd.DataFrame, *, model: str | None = None, column: str | None = None
+) -> pd.DataFrame:
+    """One model's answers, from a table with `instruction`, `image` and a column such as "<model> prediction".
+
+    Every row is kept. One that matches no task has an empty `task`; `check_answers` names it.
+    """
+    where = "The answers" if isinstance(path, pd.DataFrame) else path
+    columns = {name: benchmark.COLUMNS[name] for name in ("instruction", "image")}
+    table = data.read_table(path, columns, required=list(columns))
+    candidates = [name for name in table if _ANSWER_HEADER.fullmatch(name) and name not in _NOT_ANSWERS]
+    candidates = [plain_name(column)] if column else candidates
+    if len(candidates) != 1 or candidates[0] not in table:
+        raise InputError(
+            f"{where}: cannot tell which of {listed(table.columns, most=20)} holds the answers. "
+            "Call that column 'answer', or name it with column=."
+        )
+    if model is None:
+        models = text(table["model"]).unique() if "model" in table else []
+        if len(models) > 1:
+            raise InputError(f"{where} holds the answers of {listed(models)}. Give one file for each model.")
+        header = _ANSWER_HEADER.fullmatch(candidates[0])
+        model = next(iter(models), None) or (header and header["model"]) or Path(str(where)).stem
+    image, instruction = text(table["image"]), text(table["instruction"])
+    task = _match(image, instruction, tasks)
+    answers = {"model": model, "task": task, "instruction": instruction, "answer": text(table[candidates[0]])}
+    return pd.DataFrame(answers).rename_axis("row").reset_index()
+
+
+def released_answers(tasks: pd.DataFrame) -> pd.DataFrame:
+    """The answers of the 17 systems that VisIT-Bench's authors released. They cover the single-image set."""
+    systems = data.manifest("visit_bench").facts["systems"]
+    answers = pd.concat(
+        read_answers(data.fetch("visit_bench", file), tasks, model=model, column=column)
+        for file, (model, column) in systems.items()
+    )
+    return answers[answers["task"] != ""].drop_duplicates(["model", "task"], ignore_index=True)
+
+
+def reference_answers(tasks: pd.DataFrame) -> pd.DataFrame:
+    """The references, as the answers of one more system."""
+    tasks = benchmark.judgeable(tasks[tasks["reference"] != ""])
+    return tasks[["task", "instruction"]].assign(model=REFERENCE, answer=tasks["reference"]).reset_index(drop=True)
+
+
+def check_answers(answers: pd.DataFrame, tasks: pd.DataFrame, *, strict: bool = False) -> pd.DataFrame:
+    """What is `missing`, `repeated`, `empty` or `unknown`, a row for each case. With `strict`, any is an error.
+
+    A task is missing only if it is judgeable, and repeated only if the benchmark does not repeat it too.
+    """
+    wanted, found = benchmark.judgeable(tasks), []
+    for model, own in answers.groupby("model", sort=False):
+        known = own["task"].isin(tasks["task"])
+        repeated = own.groupby("task").cumcount() >= own["task"].map(tasks["task"].value_counts())
+        found += [
+            wanted.loc[~wanted["task"].isin(own["task"]), ["instruction"]].assign(model=model, problem="missing"),
+            own[repeated].assign(problem="repeated"),
+            own[own["answer"].fillna("").str.strip() == ""].assign(problem="empty"),
+            own[~known].assign(problem="unknown"),
+        ]
+    if not found:
+        raise InputError("There are no answers to check. Read some with arena.read_answers, or generate them.")
+    problems = pd.concat(found, ignore_index=True).reindex(columns=["model", "problem", "row", "instruction"])
+    problems = problems.astype({"row": "Int64"})
+    if strict and len(problems):
+        lines = [
+            f"{model}, {len(cases)} {problem}: "
+            + listed(
+                (f"row {c.row}" if pd.notna(c.row) else repr(c.instruction[:60]) for c in cases.itertuples()),
+                quote=False,
+            )
+            for (model, problem), cases in problems.groupby(["model", "problem"], sort=False)
+        ]
+        raise InputError("The answers do not match the benchmark. Mend these, or accept them:\n" + "\n".join(lines))
+    return problems
+
+
+def answer_requests(tasks: pd.DataFrame) -> list[list[Message]]:
+    """What a model is asked for each distinct task: its images, then its instruction."""
+    tasks = tasks.drop_duplicates("task")
+    if "files" not in tasks or tasks["files"].isna().any():
+        raise InputError("Some tasks have no image files. Use arena.with_image_files(tasks).dropna(subset='files').")
+    return [[user(task.instruction, task.files)] for task in tasks.itertuples()]
+
+
+def generate_answers(chat: Chat, tasks: pd.DataFrame, *, model: str | None = None) -> pd.DataFrame:
+    """A chat model's answer to each task. A failed call gives no row, so `check_answers` names its task as missing."""
+    replies = chat.complete(answer_requests(tasks))
+    answers = tasks.drop_duplicates("task")[["task", "instruction"]].assign(model=model or chat.name, answer=replies)
+    failed = answers["answer"].map(lambda reply: isinstance(reply, ChatFailure)).astype(bool)
+    if failed.any():
+        problem = (
+            f"{failed.sum()} of {len(failed)} calls to {chat.name} failed ({answers['answer'][failed].iloc[0].reason})."
+        )
+        if failed.all():
+            raise InputError(f"{problem} Check that the model takes images.")
+        warnings.warn(f"{problem} Run this again to repeat only those.", stacklevel=2)
+    return answers[~failed].astype({"answer": str}).reset_index(drop=True)
+
+
+def write_submission(answers: pd.DataFrame, tasks: pd.DataFrame, path: PathLike) -> Path:
+    """The CSV that VisIT-Bench's leaderboard asks for: one model's exact answer to every row of the benchmark."""
+    if answers["model"].nunique() != 1:
+        raise InputError(f"A submission holds one model's answers, not those of {listed(answers['model'].unique())}.")
+    given = tasks["task"].map(answers.drop_duplicates("task").set_index("task")["answer"])
+    if given.isna().any():
+        rows = listed(tasks.index[given.isna()], quote=False)
+        raise InputError(f"A submission answers every row, and the benchmark's row {rows} has no answer. Add them.")
+    images = "images" if tasks["images"].str.len().max() > 1 else "image"
+    columns = {"instruction": tasks["instruction"], "instruction_category": tasks["family"], images: tasks["image"]}
+    with data.publishing(Path(path).expanduser()) as draft:
+        pd.DataFrame(columns | {f"{answers['model'].iloc[0]} prediction": given}).to_csv(draft, index=False)
+    return Path(path).expanduser()
+
+
+def _match(images: pd.Series, instructions: pd.Series, tasks: pd.DataFrame) -> pd.Series:
+    """Each row's task. A wrong encoding may have replaced a character outside ASCII, and eaten the next one."""
+    ids = set(tasks["task"])
+    damaged: dict[str, list[tuple[str, list[str]]]] = {}
+    for task in tasks[~tasks["instruction"].map(str.isascii).astype(bool)].itertuples():
+        kept = re.split(r"[^\x00-\x7f].?", " ".join(task.instruction.split()))
+        damaged.setdefault(benchmark.task_id(task.image, ""), []).append((task.task, kept))
+
+    def match(image: str, instruction: str) -> str:
+        if (exact := benchmark.task_id(image, instruction)) in ids:
+            return exact
+        words, others = " ".join(instruction.split()), damaged.get(benchmark.task_id(image, ""), [])
+        close = {
+            task for task, kept in others if len(kept) < 12 and re.fullmatch(".{0,6}".join(map(re.escape, kept)), words)
+        }
+        return close.pop() if len(close) == 1 else ""
+
+    return pd.Series(list(map(match, images, instructions)), images.index)

@@ -1,0 +1,140 @@
+"""Bradley-Terry by Newton's method, for a thousand bootstrap samples at once.
+
+Battles between the same two models collapse into one cell. A bootstrap sample gives each instruction a random weight,
+so one sparse product turns a batch of samples into the cells' wins and losses, and no battle is visited in a fit.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+
+BATCH_VALUES = 4_000_000  # the most numbers in any one array of a batch
+TOLERANCE = 1e-5  # in log-odds, which is 0.002 Elo points
+RIDGE = 1e-2  # keeps a covariate's coefficient finite where it alone explains every battle
+
+
+class BradleyTerry:
+    """log-odds(a beats b) = strength[a] - strength[b] + coefficient * covariate, with strengths that sum to zero.
+
+    Parameters are the strengths, then the coefficient if there is a covariate. `unit` numbers each battle's
+    instruction, with -1 for a battle that is independent of all others.
+    """
+
+    def __init__(
+        self,
+        a: np.ndarray,
+        b: np.ndarray,
+        score: np.ndarray,
+        weight: np.ndarray,
+        unit: np.ndarray,
+        covariate: np.ndarray | None = None,
+    ) -> None:
+        n = int(max(a.max(), b.max())) + 1
+        flip = a > b
+        score = np.where(flip, 1 - score, score)
+        pair = np.minimum(a, b) * n + np.maximum(a, b)
+        x = np.zeros(len(a)) if covariate is None else np.where(flip, -covariate, covariate)
+        cell, example = _groups(pair) if covariate is None else _groups(pair, x)
+
+        self.size = n + (covariate is not None)
+        columns = np.c_[pair[example] // n, pair[example] % n, np.full(len(example), n)][:, : self.size - n + 2]
+        values = np.c_[np.ones(len(example)), -np.ones(len(example)), x[example]][:, : self.size - n + 2]
+        self._design = _rows(values, columns, self.size)
+        products = values[:, :, None] * values[:, None, :]
+        self._outer = _rows(products, columns[:, :, None] * self.size + columns[:, None, :], self.size**2).T
+        self._penalty = np.diag(np.r_[np.zeros(n), np.full(self.size - n, RIDGE)])
+        self._penalty[:n, :n] = 1 / n  # holds the sum of the strengths at zero, and changes no difference
+
+        unit, self._unit_sizes = _merge_lone_battles(unit, cell, score, weight)
+        share = weight / self._unit_sizes[unit]
+        places = np.r_[cell, cell + len(example)], np.r_[unit, unit]
+        self._results = sparse.csr_array((np.r_[share * score, share * (1 - score)], places))
+        self._results.eliminate_zeros()
+
+        wins, losses = np.split(self._results @ self._unit_sizes[:, None], 2)
+        self.parameters = self._newton(np.zeros((self.size, 1)), wins, wins + losses)[:, 0]
+        inverse = np.linalg.inv(self._hessians(expit(self._design @ self.parameters)[:, None], wins + losses)[0])
+        self._inverse_hessian = inverse
+        self.covariance = inverse.copy()  # as it would be if all battles were independent
+        self.covariance[:n, :n] -= 1 / n
+
+    def bootstrap(self, samples: int, rng: np.random.Generator) -> np.ndarray:
+        """Parameters refitted under Rubin's Bayesian bootstrap of the units: a row for each sample.
+
+        Its weights are never zero, so no sample loses a model or splits the arena.
+        """
+        return np.concatenate([self._refit(wins, wins + losses).T for wins, losses in self._resampled(samples, rng)])
+
+    def _resampled(self, samples: int, rng: np.random.Generator) -> Iterator[list[np.ndarray]]:
+        results, sizes = self._results.astype(np.float32), self._unit_sizes
+        batch = int(np.clip(BATCH_VALUES // max(results.shape[0], len(sizes) // 8), 1, 64))
+        merged = np.flatnonzero(sizes > 1)
+        for start in range(0, samples, batch):
+            width = min(batch, samples - start)
+            weights = rng.standard_exponential((len(sizes), width), np.float32)
+            weights[merged] = rng.standard_gamma(sizes[merged, None], (len(merged), width), np.float32)
+            yield np.split((results @ (weights + np.float32(1e-6))).astype(float), 2)
+
+    def _refit(self, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
+        """Step with the whole data's Hessian for as long as that converges quickly, as it does on large arenas."""
+        theta, last = np.repeat(self.parameters[:, None], wins.shape[1], axis=1), 4.0
+        while last > TOLERANCE:
+            step = self._inverse_hessian @ self._gradient(theta, expit(self._design @ theta), wins, games)
+            if np.abs(step).max() > last / 2:
+                return self._newton(theta, wins, games)
+            theta, last = theta + step, np.abs(step).max()
+        return theta
+
+    def _newton(self, theta: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
+        theta, batch = theta.copy(), max(1, BATCH_VALUES // self.size**2)
+        for start in range(0, theta.shape[1], batch):
+            moving = np.arange(theta.shape[1])[start : start + batch]
+            for _ in range(500):
+                p = expit(self._design @ theta[:, moving])
+                gradient = self._gradient(theta[:, moving], p, wins[:, moving], games[:, moving])
+                step = np.linalg.solve(self._hessians(p, games[:, moving]), gradient.T[:, :, None])[:, :, 0].T
+                reach = np.abs(self._design @ step).max(axis=0)
+                theta[:, moving] += (
+                    step * np.log1p(reach + 1e-12) / (reach + 1e-12)
+                )  # damped so that it cannot overshoot
+                if not len(moving := moving[reach > TOLERANCE**0.5]):  # the error left is about the step squared
+                    break
+            else:
+                raise ArithmeticError("The Bradley-Terry fit did not converge.")
+        return theta
+
+    def _gradient(self, theta: np.ndarray, p: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
+        return self._design.T @ (wins - games * p) - self._penalty @ theta
+
+    def _hessians(self, p: np.ndarray, games: np.ndarray) -> np.ndarray:
+        return (self._outer @ (games * p * (1 - p))).T.reshape(-1, self.size, self.size) + self._penalty
+
+
+def _rows(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
+    """A sparse matrix with the same number of entries in every row."""
+    starts = np.arange(len(values) + 1) * values[0].size
+    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))
+
+
+def _groups(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's number among the sorted distinct rows, and the position of one example of each."""
+    group = pd.factorize(keys[0], sort=True)[0]
+    for key in keys[1:]:
+        codes, distinct = pd.factorize(key, sort=True)
+        group = pd.factorize(group * len(distinct) + codes, sort=True)[0]
+    example = np.empty(group.max(initial=-1) + 1, int)
+    example[group] = np.arange(len(group))
+    return group, example
+
+
+def _merge_lone_battles(unit: np.ndarray, *result: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Units numbered afresh, and their sizes. Alike battles that stand alone share one, as their weights just add."""
+    alone = (unit < 0) | (np.bincount(unit + 1)[unit + 1] == 1)
+    shared, examples = _groups(unit[~alone])
+    merged, _ = _groups(*(key[alone] for key in result))
+    unit = np.empty_like(unit)
+    unit[~alone], unit[alone] = shared, merged + len(examples)
+    return unit, np.r_[np.ones(len(examples)), np.bincount(merged)]

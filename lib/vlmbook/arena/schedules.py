@@ -1,0 +1,105 @@
+"""Which battles to pay for. A schedule is a table of `task`, `model_a` and `model_b`, with sides drawn at random."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from vlmbook.arena.battles import REFERENCE, outcomes
+from vlmbook.arena.ratings import fit
+from vlmbook.errors import InputError, unknown
+
+PRIOR = 0.25  # the precision of a strength before any battle: a standard deviation of 350 Elo points
+
+
+def paper_schedule(
+    answers: pd.DataFrame, newcomer: str, *, reference_battles: int = 150, seed: int = 0
+) -> pd.DataFrame:
+    """VisIT-Bench's: one random opponent on each task, and `reference_battles` more against the reference."""
+    rivals = _rivals(answers, newcomer).sample(frac=1, random_state=seed)
+    is_reference = rivals["model"] == REFERENCE
+    chosen = pd.concat([rivals[is_reference].head(reference_battles), rivals[~is_reference].drop_duplicates("task")])
+    return _schedule(chosen["task"].tolist(), [newcomer] * len(chosen), chosen["model"].tolist(), seed)
+
+
+def random_schedule(answers: pd.DataFrame, n: int, *, seed: int = 0) -> pd.DataFrame:
+    """Up to `n` distinct battles between random pairs, spread evenly over the tasks. It rates a whole field."""
+    entries = _entries(answers)
+    pairs = entries.merge(entries, on="task").query("model_x < model_y").sample(frac=1, random_state=seed)
+    pairs = pairs.iloc[np.argsort(pairs.groupby("task").cumcount().to_numpy(), kind="stable")[:n]]
+    return _schedule(pairs["task"].tolist(), pairs["model_x"].tolist(), pairs["model_y"].tolist(), seed)
+
+
+def next_battles(
+    battles: pd.DataFrame | None, answers: pd.DataFrame, newcomer: str, n: int, *, seed: int = 0
+) -> pd.DataFrame:
+    """The `n` battles that narrow the newcomer's interval most, given the `battles` judged so far.
+
+    Each in turn takes the opponent that most reduces the variance of the newcomer's rating, which favours one that is
+    close to it and well measured, and a task that the newcomer has played least. Judge them, then ask again.
+    """
+    rivals = _rivals(answers, newcomer).sample(frac=1, random_state=seed)
+    models = pd.Index(sorted({newcomer, *rivals["model"]}))
+    strength, information = np.zeros(len(models)), np.zeros((len(models),) * 2)
+    played: list[tuple[str, str]] = []
+    if battles is not None and len(battles):
+        o = outcomes(battles)
+        models = o.models.append(models.difference(o.models))
+        model, new = fit(o, np.full(len(o.a), -1))[0], len(models) - len(o.models)
+        strength, information = (
+            np.pad(model.parameters, (0, new)),
+            np.pad(np.linalg.pinv(model.covariance, 1e-10), (0, new)),
+        )
+        if "task" in battles:
+            for own, other in (("model_a", "model_b"), ("model_b", "model_a")):
+                played += battles.loc[battles[own] == newcomer, ["task", other]].itertuples(index=False, name=None)
+
+    uses, taken = Counter(task for task, _ in played), set(played)
+    open_tasks: list[list[str]] = [[] for _ in models]
+    for task, name, position in zip(rivals["task"], rivals["model"], models.get_indexer(rivals["model"]), strict=True):
+        if (task, name) not in taken:
+            open_tasks[position].append(task)
+
+    me = models.get_loc(newcomer)
+    covariance = np.linalg.inv(information + PRIOR * np.eye(len(models)))
+    worth = expit(strength[me] - strength) * expit(strength - strength[me])  # a battle's Fisher information
+    tasks: list[str] = []
+    opponents: list[str] = []
+    while len(tasks) < n and any(open_tasks):
+        gaps = covariance[:, [me]] - covariance  # column j: each strength's covariance with (mine - j's)
+        gain = worth / (1 + worth * (gaps[me] - np.diag(gaps)))
+        narrowing = gain * (gaps[me] - gaps.mean(axis=0)) ** 2
+        best = int(np.argmax(np.where(list(map(bool, open_tasks)), narrowing, -1)))
+        covariance -= gain[best] * np.outer(gaps[:, best], gaps[:, best])
+        task = min(open_tasks[best], key=uses.__getitem__)
+        open_tasks[best].remove(task)
+        uses[task] += 1
+        tasks.append(task)
+        opponents.append(models[best])
+    return _schedule(tasks, [newcomer] * len(tasks), opponents, seed + len(played))
+
+
+def _entries(answers: pd.DataFrame) -> pd.DataFrame:
+    return answers.loc[answers["task"] != "", ["task", "model"]].drop_duplicates().sort_values(["task", "model"])
+
+
+def _rivals(answers: pd.DataFrame, newcomer: str) -> pd.DataFrame:
+    entries = _entries(answers)
+    own = entries["model"] == newcomer
+    if not own.any():
+        raise unknown("newcomer", newcomer, entries["model"].unique())
+    rivals = entries[~own & entries["task"].isin(entries["task"][own])]
+    if rivals.empty:
+        raise InputError(f"No other model answered a task that {newcomer!r} answered. Add answers for it to meet.")
+    return rivals
+
+
+def _schedule(tasks: list[str], ones: list[str], others: list[str], seed: int) -> pd.DataFrame:
+    """Sides alternate within each pair of models, from a random start, so that a judge's taste for one cancels."""
+    table = pd.DataFrame({"task": tasks, "model_a": ones, "model_b": others}, dtype=str)
+    pairs = table.groupby(["model_a", "model_b"])
+    start = np.random.default_rng(seed).integers(2, size=pairs.ngroups)
+    swap = (pairs.cumcount().to_numpy() + start[pairs.ngroup().to_numpy(int)]) % 2 == 1
+    table.loc[swap, ["model_a", "model_b"]] = table.loc[swap, ["model_b", "model_a"]].to_numpy()
+    return table

@@ -1,0 +1,107 @@
+"""Find which answer a judge picked, in a reply written freely."""
+
+import re
+from functools import partial
+
+_pattern = partial(re.compile, flags=re.IGNORECASE)
+
+_NOUN = r"(?:response|output|answer|assistant|option|model|candidate)"
+_LABEL = rf"\b{_NOUN} ?[(\[]?(?P<side>[ab12])\b[)\]]?(?:'s (?:answer|response|output))?"
+_LETTER = r"(?<![\w'-])[(\[]?(?P<side>(?-i:[AB])|(?<=\()[ab](?=\)))\b[)\]]?"
+_DEGREE = (
+    r"(?:(?!hardly|scarcely|rarely|only|equally)\w+ly|the|a|an|my|much|far|still|overall|somewhat|bit|little|clear) "
+)
+_GOOD = r"better|superior|preferable|preferred|best|stronger|winner|choice|pick"
+_VERB = r"is|was|seems|appears|performs|does|provides|gives|offers|would be"
+_IS = rf",? (?:overall )?(?:{_VERB})(?: to be)? (?:{_DEGREE}){{0,4}}"
+_CLAIM = rf"(?:{_IS}(?:{_GOOD}|(?P<worse>worse|inferior))| wins| outperforms)\b(?![-'])"
+_CHOOSES = (
+    r"(?:\bI(?:'d|'ll| would| will)? (?:\w+ly )?(?:prefer|choose|pick|select|favou?r|vote for|go with)"
+    rf"|\b(?:better|best|preferred|superior|final|winning) (?:{_NOUN}|one)(?: here| overall)? ?(?:is:?|:)"
+    r"|\b(?:winner|verdict|choice|decision|preference|better)(?: is:?| ?:)|^answer:) ?"
+)
+_ENDS = r"(?= ?$| ?[.,;:!(}-]| (?:because|since|as|for|over|due)\b)"
+_PICKS = [
+    _pattern(pattern)
+    for pattern in (
+        _LABEL + _CLAIM,
+        rf"(?:^|(?<=[,:;] )|(?<=that )|(?<=think )|(?<=but )|(?<=so )|(?<=overall )){_LETTER}{_CLAIM}",
+        rf"(?P<named>{_CHOOSES}){_LABEL}{_ENDS}",
+        rf"(?P<named>{_CHOOSES}){_LETTER}{_ENDS}",
+    )
+]
+_ALONE = _pattern(rf"\W*(?:{_NOUN} ?)?[(\[]?(?P<side>[ab])\W*")
+_BRACKETED = _pattern(r"\[\[ ?([abc]|tie|[ab] ?(?:>>?|=) ?[ab]) ?\]\]")
+_FIELD = _pattern(r'"(?:winner|verdict|choice|answer|preference|better)" ?: ?"([^"]{1,80})"')
+_CONCLUDES = _pattern(
+    r"\b(?:overall|therefore|thus|hence|so|conclusion|verdict|summary|final(?:ly)?|ultimately|on balance|all in all"
+    r"|considered|actually|on reflection)\b"
+)
+_UNDECIDED = _pattern(
+    r"\b(?:(?:is|it's|it|:) (?:a )?(?:tie|draw)|verdict: tie|are tied"
+    r"|are (?:\w+ )?equal(?:ly (?:good|bad|poor))?(?= ?[.,]|$)"
+    r"|neither (?:\w+ ){0,5}is (?:\w+ )?better"
+    r"|(?:cannot|can't|unable to|hard to) (?:decide|choose|pick|say|tell which))\b"
+)
+_CLAUSE = _pattern(r"[,;:]| (?:but|so|therefore|thus|because|and therefore) ")
+_DOUBTS = _pattern(
+    r"\b(?:not|no|never|neither|nor|cannot|whether|unless|unclear|doubt|either|maybe|perhaps|some|might|claims?|says?"
+    r"|states?|insists|false|wrong|although|though|while)\b|n't\b|\bor $|\b[ab]\)? and $"
+)
+_SUPPOSES = _pattern(r"\b(?:if|depending|depends|at first)\b|\?")
+_IN_PART_AFTER = _pattern(
+    r"\w*(?: than \S+(?: \(?[ab]\)?)?)? (?:at|in(?! this| my)|on|with|when|regarding|for(?! th))\b"
+)
+_IN_PART_BEFORE = _pattern(r"\b(?:in terms of|regarding|as for)\b|^\W*(?:on|for) \w+,")
+_SIDES = {"a": "a", "1": "a", "b": "b", "2": "b"}
+
+
+def parse_verdict(text: str | None) -> str | None:
+    """The side, "a" or "b", that a reply clearly picks. None for a tie, a refusal, or anything unclear.
+
+    A bracketed verdict or a concluding sentence outranks the discussion before it. What the judge quotes, supposes,
+    denies or says of one aspect only is not a verdict.
+    """
+    if not isinstance(text, str):
+        return None
+    text = text.rpartition("</think>")[2].partition("<think>")[0][-20_000:]
+    if fields := _FIELD.findall(text) if text.lstrip().startswith(("{", "```")) else []:
+        text = fields[-1]
+    text = _own_words(text)
+    if alone := _ALONE.fullmatch(text):
+        return alone["side"].lower()
+    sentences = [sentence for sentence in re.split(r"(?<=[.!?]) |\n", text) if sentence]
+    for sentence in reversed(sentences):
+        if marks := {"" if "=" in mark else mark[0].lower() for mark in _BRACKETED.findall(sentence)}:
+            return _SIDES.get(marks.pop()) if len(marks) == 1 else None
+    picks: set[str] = set()
+    for sentence in sentences:
+        found = _picks(sentence)
+        picks = found if found and _CONCLUDES.search(sentence) else picks | found
+    return _SIDES.get(picks.pop()) if len(picks) == 1 else None
+
+
+def _own_words(text: str) -> str:
+    """The reply without its Markdown, or the passages that it quotes from the answers."""
+    text = re.sub(r"[*`#]", "", text).translate(str.maketrans("“”’_", '""\' '))
+    text = re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text).replace(":\n", ": ").strip()
+    unquoted = re.sub(r'(?m)^>.*|"[^"\n]*"', lambda quote: "…" if quote[0].count(" ") > 1 else quote[0], text)
+    return (unquoted if re.search(r"\w", unquoted) else text).replace('"', "")
+
+
+def _picks(sentence: str) -> set[str]:
+    """What one sentence decides: "a", "b", "tie", several of them, or nothing."""
+    if _SUPPOSES.search(sentence):
+        return set()
+    outright: set[str] = set()
+    in_part: set[str] = set()
+    for match in (match for pattern in _PICKS for match in pattern.finditer(sentence)):
+        before, after = sentence[max(0, match.start() - 300) : match.start()], sentence[match.end() :]
+        if _DOUBTS.search(_CLAUSE.split(before)[-1]) or re.match(r" than (?:nothing|expected)", after):
+            continue
+        side = _SIDES[match["side"].lower()]
+        side = {"a": "b", "b": "a"}[side] if match.groupdict().get("worse") else side
+        partly = _IN_PART_AFTER.match(after) or _IN_PART_BEFORE.search(before)
+        (in_part if partly and "overall" not in after[:12] else outright).add(side)
+    found = outright or (in_part if _CONCLUDES.search(sentence) else set())
+    return found | {"tie"} if _UNDECIDED.search(sentence) else found

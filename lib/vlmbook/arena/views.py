@@ -1,0 +1,130 @@
+"""From a leaderboard to the battles behind it, and to sentences that say what differs beyond noise."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from vlmbook import data, render
+from vlmbook.arena.battles import decided, listed
+from vlmbook.arena.plots import plot_comparison
+from vlmbook.arena.ratings import leaderboard, rating_gaps
+from vlmbook.arena.tasks import items, with_image_files
+from vlmbook.data.files import PathLike
+
+ALL = "(all)"
+SUMMARY = "(summary)"
+
+
+class Card(str):
+    """HTML that a notebook shows as such, and that a page can include."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+
+def choices(battles: pd.DataFrame, column: str) -> list[str]:
+    """The values that an explorer offers for a column."""
+    return [ALL, *sorted(battles[column].dropna().unique())] if column in battles else [ALL]
+
+
+def select(battles: pd.DataFrame, **values: str) -> pd.DataFrame:
+    """The battles with these values in these columns."""
+    for column, value in values.items():
+        battles = battles if value == ALL else battles[battles[column] == value]
+    return battles
+
+
+def battles_of(battles: pd.DataFrame, model: str, opponent: str = ALL) -> pd.DataFrame:
+    """One model's battles, with each one's `opponent` and its `result`: "won", "lost" or "tied"."""
+    first = battles["model_a"] == model
+    own = battles.assign(opponent=battles["model_b"].where(first, battles["model_a"]))
+    result = (
+        (first == (battles["winner"] == "a")).map({True: "won", False: "lost"}).mask(battles["winner"] == "tie", "tied")
+    )
+    own = own.assign(result=result)[(first | (battles["model_b"] == model)) & battles["winner"].notna()]
+    return select(own, opponent=opponent)
+
+
+def ratings_view(battles: pd.DataFrame, board: pd.DataFrame, *, top: int = 15, **values: str) -> list[Any]:
+    """The best models' ratings on some of the battles, beside their `board` on all of them."""
+    chosen = select(battles, **values)
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always")
+        part = board if len(chosen) == len(battles) else leaderboard(chosen, samples=200)
+    shift = board["rating"][part.index].mean() - part["rating"].mean()  # the same mean over the same models
+    part = part.head(top).assign(**{column: part[column] + shift for column in ("rating", "lower", "upper")})
+    figure = plot_comparison({"Chosen battles": part, "All battles": board})
+    return [f"{len(chosen):,} of {len(battles):,} battles.", figure, *(str(note.message) for note in notes)]
+
+
+def battle_labels(own: pd.DataFrame, most: int = 1000) -> list[str]:
+    """What an explorer offers for the result of `battles_of`."""
+    rows = own.head(most).itertuples()
+    return [SUMMARY, *(f"{number}: {row.result} against {row.opponent}" for number, row in enumerate(rows, 1))]
+
+
+def battle_view(own: pd.DataFrame, label: str, image_dir: PathLike | None = None) -> Card | str:
+    if label != SUMMARY:
+        return battle_card(own.iloc[int(label.partition(":")[0]) - 1], image_dir)
+    counts = [f"{result} {(own['result'] == result).sum():,}" for result in ("won", "tied", "lost")]
+    return f"{', '.join(counts).capitalize()}. Choose a battle to read it."
+
+
+def worst_losses(battles: pd.DataFrame, model: str, n: int = 5) -> pd.DataFrame:
+    """The model's losses to the lowest-rated opponents, the heaviest first, each on another instruction."""
+    rating = leaderboard(battles, samples=2)["rating"]
+    lost = battles_of(decided(battles), model).query("result == 'lost'")
+    lost = lost.assign(opponent_rating=lost["opponent"].map(rating), weight=lost.get("weight", 1))
+    lost = lost.sort_values(["opponent_rating", "weight"], ascending=[True, False], kind="stable")
+    return lost.drop_duplicates(list(lost.columns.intersection(["instruction", "image"])) or None).head(n)
+
+
+def standing(battles: pd.DataFrame, model: str, *, seed: int = 0) -> str:
+    """Where a model stands, and which models it differs from beyond noise, in a few sentences."""
+    gaps = rating_gaps(battles, model, seed=seed)
+    row = leaderboard(battles, seed).loc[model]
+    groups = {
+        "Clearly ahead of it": gaps.index[gaps["upper"] < 0][::-1],
+        "Within noise of it": gaps.index[(gaps["lower"] <= 0) & (gaps["upper"] >= 0)],
+        "Clearly behind it": gaps.index[gaps["lower"] > 0],
+    }
+    places = f" ({row['best_rank']:.0f} to {row['worst_rank']:.0f} within noise)"
+    return (
+        f"{model} is rated {row['rating']:.0f} (95% interval {row['lower']:.0f} to {row['upper']:.0f}) on "
+        f"{row['battles']:,.0f} battles, and ranks {row['rank']:.0f} of {len(gaps) + 1}"
+        f"{places * int(row['best_rank'] < row['worst_rank'])}."
+    ) + "".join(f" {name}: {listed(each, most=3, quote=False)}." for name, each in groups.items() if len(each))
+
+
+def battle_card(battle: pd.Series, image_dir: PathLike | None = None) -> Card:
+    """One battle as HTML: whatever is known of its images, instruction, answers and the judge's reasons."""
+    known = {name: value for name, value in battle.dropna().items() if isinstance(value, str) and value}
+
+    def block(heading: str, text: str | None) -> str:
+        return f"<b>{render.text_html(heading)}</b>{render.text_html(text)}" if text is not None else ""
+
+    def side(name: str) -> str:
+        heading = f"{name.upper()}: {known[f'model_{name}']}" + " (winner)" * (known.get("winner") == name)
+        answer = block(heading, known.get(f"answer_{name}", ""))
+        return f'<div style="flex:1;padding:8px;border:1px solid #ccc">{answer}</div>'
+
+    task = pd.DataFrame({"images": [items(known.get("image", ""))]})
+    files = with_image_files(task, image_dir)["files"].iloc[0] or []
+    return Card(
+        "".join(map(_thumbnail, files))
+        + block("Instruction", known.get("prompt", known.get("instruction")))
+        + f'<div style="display:flex;gap:8px;margin:8px 0">{side("a")}{side("b")}</div>'
+        + block("Result", "A tie." if known.get("winner") == "tie" else known.get("failure"))
+        + block("The judge's reasons", known.get("reason_ab"))
+        + block("The judge's reasons, with A and B swapped", known.get("reason_ba"))
+    )
+
+
+def _thumbnail(path: Path) -> str:
+    image, buffer = data.open_image(path), io.BytesIO()
+    image.thumbnail((360, 360))
+    image.save(buffer, "PNG")
+    return render.image_html(buffer.getvalue(), path.name)

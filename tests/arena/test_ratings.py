@@ -1,0 +1,172 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.arena.helpers import simulated, table, truth
+from vlmbook import InputError, arena, data
+
+POINTS = 400 / np.log(10)
+
+
+def logistic_fit(battles, covariate=None, **options):
+    """statsmodels' ratings and their standard errors, in a basis whose strengths sum to zero."""
+    design = pd.get_dummies(battles["model_a"], dtype=float).sub(
+        pd.get_dummies(battles["model_b"], dtype=float), fill_value=0
+    )
+    basis = np.r_[np.eye(design.shape[1] - 1), -np.ones((1, design.shape[1] - 1))]
+    x = design.to_numpy() @ basis if covariate is None else np.c_[design.to_numpy() @ basis, covariate]
+    y = battles["winner"].map({"a": 1, "tie": 0.5, "b": 0}).to_numpy(float)
+    fit = sm.GLM(y, x, sm.families.Binomial(), var_weights=battles.get("weight")).fit(**options)
+    k = basis.shape[1]
+    errors = np.sqrt(np.diag(basis @ np.asarray(fit.cov_params())[:k, :k] @ basis.T))
+    ratings = pd.DataFrame({"rating": 1000 + POINTS * basis @ fit.params[:k], "se": POINTS * errors}, design.columns)
+    return ratings, POINTS * np.asarray(fit.params)[-1]
+
+
+def test_online_elo_by_hand():
+    ratings = arena.elo(table(("x", "y", "a"), ("y", "x", "tie")), k=32)
+    gain = 16 - 32 * (1 / (1 + 10 ** (-32 / 400)) - 0.5)
+    assert ratings.to_dict() == pytest.approx({"x": 1000 + gain, "y": 1000 - gain})
+
+
+def test_a_seed_shuffles_and_zero_is_a_seed():
+    battles = simulated()
+    assert arena.elo(battles, shuffle=0).equals(arena.elo(battles, shuffle=0))
+    assert len({arena.elo(battles, shuffle=seed)["m0"] for seed in (None, 0, 1)}) == 3
+    assert arena.elo_shuffles(battles, shuffles=5).nunique().tolist() == [5] * 6
+
+
+def test_ratings_match_a_logistic_regression_with_ties_and_weights():
+    battles = simulated().assign(weight=np.random.default_rng(0).choice([1, 3], 600))
+    board = arena.leaderboard(battles)
+    assert board["rating"].sort_index().to_numpy() == pytest.approx(logistic_fit(battles)[0]["rating"], abs=0.01)
+    assert board["rating"].is_monotonic_decreasing
+    assert board["battles"].sum() == 1200
+
+
+def test_intervals_match_cluster_robust_errors():
+    battles = simulated(n=6000, tasks=300)
+    groups = pd.factorize(battles["instruction"])[0]
+    expected, _ = logistic_fit(battles, cov_type="cluster", cov_kwds={"groups": groups})
+    board = arena.leaderboard(battles, samples=4000).sort_index()
+    assert (board["upper"] - board["lower"]).to_numpy() == pytest.approx(3.92 * expected["se"], rel=0.07)
+
+
+def test_battles_without_an_instruction_are_independent():
+    battles = simulated(n=3000).drop(columns="instruction")
+    board = arena.leaderboard(battles, samples=4000).sort_index()
+    expected, _ = logistic_fit(battles, cov_type="HC0")
+    assert (board["upper"] - board["lower"]).to_numpy() == pytest.approx(3.92 * expected["se"], rel=0.07)
+
+
+def test_intervals_cover_the_truth_when_battles_are_correlated():
+    def covered(battles):
+        board = arena.leaderboard(battles, samples=300)
+        return (board["lower"] <= truth(8)[board.index]) & (truth(8)[board.index] <= board["upper"])
+
+    arenas = [simulated(n=1500, tasks=50, models=8, seed=seed) for seed in range(150)]
+    assert 0.93 <= np.mean([covered(battles) for battles in arenas]) <= 0.97
+    assert np.mean([covered(battles.drop(columns="instruction")) for battles in arenas[:30]]) < 0.8
+
+
+def test_neither_order_nor_sides_nor_repeats_change_the_leaderboard():
+    battles = simulated()
+    flipped = battles.assign(
+        model_a=battles["model_b"], model_b=battles["model_a"], winner=battles["winner"].replace({"a": "b", "b": "a"})
+    )
+    expected = arena.leaderboard(battles).drop(columns="battles")
+    for same in (battles.sample(frac=1, random_state=1), flipped, pd.concat([battles] * 5)):
+        pd.testing.assert_frame_equal(arena.leaderboard(same).drop(columns="battles"), expected, atol=0.01)
+
+
+def test_the_same_words_about_another_image_are_another_instruction():
+    battles = simulated()
+    by_image = battles.assign(image=battles["instruction"], instruction="Describe this.")
+    pd.testing.assert_frame_equal(arena.leaderboard(by_image), arena.leaderboard(battles))
+
+
+def test_rank_ranges_and_gaps_separate_only_what_differs():
+    close = [("x", "y", "a")] * 51 + [("x", "y", "b")] * 49
+    battles = table(*close, *[("y", "z", "a")] * 95, *[("y", "z", "b")] * 5)
+    board, gaps = arena.leaderboard(battles), arena.rating_gaps(battles, "y")
+    assert board[["rank", "best_rank", "worst_rank"]].to_numpy().tolist() == [[1, 1, 2], [2, 1, 2], [3, 3, 3]]
+    assert gaps.loc["z", "gap"] == pytest.approx(400 * np.log10(19), abs=0.01)
+    assert gaps.loc["x", "lower"] < 0 < gaps.loc["x", "upper"]
+    assert arena.standing(battles, "y").endswith("(1 to 2 within noise). Within noise of it: x. Clearly behind it: z.")
+
+
+def test_length_control_removes_a_lead_that_is_only_length():
+    rng = np.random.default_rng(0)
+    long, short = rng.integers(100, 900, 4000), rng.integers(50, 400, 4000)
+    advantage = (long - short) / (long + short)
+    winner = np.where(rng.logistic(size=4000) < 2 * advantage, "a", "b")
+    battles = pd.DataFrame(
+        {"model_a": "wordy", "model_b": "terse", "winner": winner, "length_a": long, "length_b": short}
+    )
+    board = arena.leaderboard(battles, control_length=True, samples=200)
+    expected, coefficient = logistic_fit(battles, advantage)
+    assert board["rating"].sort_index().to_numpy() == pytest.approx(expected["rating"], abs=0.05)
+    assert board.attrs["length_effect"][0] == pytest.approx(coefficient / 3, abs=0.1)
+    assert board.loc["wordy", "lower"] < 1000 < arena.leaderboard(battles).loc["wordy", "lower"]
+
+
+@pytest.mark.parametrize(("winner", "word", "place"), [("a", "undefeated", 0), ("b", "winless", -1)])
+def test_a_perfect_record_is_finite_and_in_its_place(winner, word, place):
+    perfect = table(*[("new", f"m{i}", winner) for i in range(6)], instruction=list("uvwxyz"))
+    with pytest.warns(UserWarning, match=f"'new': {word}"):
+        board = arena.leaderboard(pd.concat([simulated(), perfect]))
+    assert board.index[place] == "new"
+    assert np.isfinite(board.to_numpy(float)).all()
+    assert board["rating"].mean() == pytest.approx(1000)
+    assert board.loc["new", "upper"] - board.loc["new", "lower"] > 300
+
+
+def test_too_few_instructions_give_a_warning_and_no_false_precision():
+    with pytest.warns(UserWarning, match="fewer than 5 instructions"):
+        board = arena.leaderboard(table(*[("x", "y", "a")] * 6, *[("x", "y", "b")] * 4, instruction="only"))
+    assert board.loc["x", "lower"] < 950
+
+
+def test_groups_that_never_meet_are_named():
+    with pytest.raises(InputError, match=r"\['p', 'q'\]; \['x', 'y'\]"):
+        arena.leaderboard(table(("x", "y", "tie"), ("p", "q", "tie")))
+
+
+@pytest.mark.parametrize("statistic", [arena.elo, arena.leaderboard, arena.head_to_head])
+@pytest.mark.parametrize(
+    ("battles", "message"),
+    [
+        (table(("x", "y", "a"), ("y", "y", "a")), "row 1: 'y' battles itself"),
+        (table(("x", "y", "a"), ("x", "y", "left")), "row 1: the winner is 'left'"),
+        (table(("x", "y", None)), "row 0: the winner"),
+        (table(("x", None, "a")), "row 0: a model's name is missing"),
+        (table(("x", "y", "a"), weight=-1), "row 0: the weight"),
+        (table(("x", "y", "a")).drop(columns="winner"), "no column 'winner'"),
+        (table(), "no battle"),
+        (table(*[("x", f"m{i}", "a") for i in range(data.limits.MAX_ARENA_MODELS)]), "past the limit"),
+    ],
+)
+def test_bad_battles_are_named(statistic, battles, message):
+    with pytest.raises(InputError, match=message):
+        statistic(battles)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 9), st.sampled_from(["a", "b", "tie"]), st.integers(1, 300)), min_size=1, max_size=7
+    )
+)
+def test_any_tree_of_lopsided_results_gets_finite_ratings_in_order(edges):
+    rows = [(f"m{i + 1}", f"m{other % (i + 1)}", winner, n) for i, (other, winner, n) in enumerate(edges)]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        board = arena.leaderboard(table(*[row[:3] for row in rows for _ in range(row[3])]), samples=50)
+    assert np.isfinite(board.to_numpy(float)).all()
+    for a, b, winner, _ in rows:
+        gap = round(board.loc[a, "rating"] - board.loc[b, "rating"], 1)
+        assert np.sign(gap) == {"a": 1, "tie": 0, "b": -1}[winner]
