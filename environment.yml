@@ -43,5 +43,5 @@ dependencies:
   - mypy
   - nbval
   - pytest
-  - ruff
+  - ruff>=0.16,<0.17
   - selenium

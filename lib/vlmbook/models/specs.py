@@ -144,6 +144,7 @@ def _open_clip(architecture: str, weights: str) -> Recipe:
     if architecture not in open_clip.list_models():
         raise unknown("open_clip architecture", architecture, open_clip.list_models())
     tag = open_clip.get_pretrained_cfg(architecture, weights)
+    tag = tag or open_clip.get_pretrained_cfg(architecture.removesuffix("-quickgelu"), weights)
     if not tag:
         raise unknown(f"tag for {architecture}", weights, open_clip.list_pretrained_tags_by_model(architecture))
     quick = bool(open_clip.get_model_config(architecture).get("quick_gelu"))
