@@ -7,15 +7,33 @@ from vlmbook.errors import InputError, StorageError, Unreachable
 
 if TYPE_CHECKING:
     from vlmbook.data import origin, recorded
-    from vlmbook.models import load_model
+    from vlmbook.engine.cluster import cluster
+    from vlmbook.models import Model, load_model
     from vlmbook.workbook.book import Source, Workbook
 
-__all__ = ["InputError", "Source", "StorageError", "Unreachable", "Workbook", "load_model", "origin", "recorded"]
+__all__ = [
+    "InputError",
+    "Model",
+    "Source",
+    "StorageError",
+    "Unreachable",
+    "Workbook",
+    "cluster",
+    "load_model",
+    "origin",
+    "recorded",
+]
 
 # Loaded on first use, so that `import vlmbook` and the command line start at once.
-_HOMES = {"origin": "data", "recorded": "data", "load_model": "models"} | dict.fromkeys(
-    ["Source", "Workbook"], "workbook.book"
-)
+_HOMES = {
+    "origin": "data",
+    "recorded": "data",
+    "cluster": "engine.cluster",
+    "Model": "models",
+    "load_model": "models",
+    "Source": "workbook.book",
+    "Workbook": "workbook.book",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -22,7 +22,6 @@ def gallery(cards: Sequence[tuple[PathLike, Sequence[Line]]], *, columns: int = 
     card_height = _PHOTO + _LINE * (max(map(len, texts), default=0) + 1.5)
     figure = Figure(figsize=(_CARD * columns, card_height * rows))
     figure.set_layout_engine("none")
-    inches = figure.dpi_scale_trans
     width, height = figure.get_size_inches()
     for index, ((path, _), lines) in enumerate(zip(cards, texts, strict=True)):
         left, bottom = _CARD * (index % columns), height - card_height * (index // columns) - _PHOTO
@@ -32,7 +31,7 @@ def gallery(cards: Sequence[tuple[PathLike, Sequence[Line]]], *, columns: int = 
         ax.imshow(image)
         ax.set_axis_off()
         for row, (text, colour) in enumerate(lines):
-            figure.text(left, bottom - _LINE * (row + 1.1), text, color=colour, size=7.5, transform=inches)
+            figure.text(left / width, (bottom - _LINE * (row + 1.1)) / height, text, color=colour, size=7.5)
     return figure
 
 

@@ -1,0 +1,74 @@
+"""On a GPU: ImageNet's prompts, and a job the size of COMPASS. The weights are random, so no download is needed."""
+
+import numpy as np
+import open_clip
+import torch
+
+import vlmbook as vb
+from benchmarks import text, timing
+
+GLUE = ["a", "the", "with", "on", "and", "near", "in", "behind"]
+
+
+def run(quick: bool = False) -> list[dict]:
+    if not torch.cuda.is_available():
+        return []
+    with timing.scratch() as folder:
+        spec, stock = timing.random_clip("ViT-B-32", folder, "cuda")
+        model = vb.load_model(spec, "cuda")
+        model.embed_texts(f"warm up {number}" for number in range(20_000))
+        rows = text.prompts(model, stock, classes=20 if quick else 1000, sample=16_384, sizes=[256, 1024, 4096])
+    rows.append(compass_job(*((50, 3610) if quick else (5000, 361_000))))
+    return [row | {"work": f"{row['work']}, {torch.cuda.get_device_name()}", "target": row.get("goal")} for row in rows]
+
+
+def trial_texts(trials: int) -> list[str]:
+    """Captions of 2 to 12 primitives, each with four negatives that replace one of them.
+
+    The words are drawn at random, so trials share far less than real ones do.
+    """
+    rng = np.random.default_rng(0)
+    words = sorted({word for name in open_clip.IMAGENET_CLASSNAMES for word in name.lower().split() if word.isalpha()})
+    draws, glues = (
+        rng.integers(len(words), size=(trials, 16)).tolist(),
+        rng.integers(len(GLUE), size=(trials, 12)).tolist(),
+    )
+    sizes = rng.integers(2, 13, size=trials)
+    texts = []
+    for size, draw, glue, places in zip(sizes, draws, glues, rng.integers(sizes, size=(4, trials)).T, strict=True):
+        parts = [f"{GLUE[g]} {words[w]}" for g, w in zip(glue[:size], draw, strict=False)]
+        texts.append(" ".join(parts) + ".")
+        for place, other in zip(places, draw[12:], strict=True):
+            texts.append(" ".join([*parts[:place], f"{GLUE[glue[place]]} {words[other]}", *parts[place + 1 :]]) + ".")
+    return texts
+
+
+def compass_job(images: int, trials: int) -> dict:
+    """From a checkpoint file, JPEG files and strings to every caption's score, with an empty store."""
+    texts = trial_texts(trials)
+    with timing.scratch() as folder:
+        spec, stock = timing.random_clip("ViT-g-14", folder, "cuda")
+        photos = timing.random_photos(folder, images)
+        paths = [photos[index * images // len(texts)] for index in range(len(texts))]
+        torch.cuda.reset_peak_memory_stats()
+        held = torch.cuda.memory_allocated()
+        ours = timing.cold(lambda: vb.load_model(spec, "cuda").score_pairs(paths, texts))
+        on_gpu = (torch.cuda.max_memory_allocated() - held) / 2**30
+
+        model, sample = vb.load_model(spec, "cuda"), texts[:16_384]
+        exact = timing.at_best_batch(text.padded(stock), sample[:256], [256])(sample[:1024])
+        loop = timing.at_best_batch(text.padded(stock.half()), sample[:4096], [256, 1024, 4096])
+        theirs = timing.timed(lambda: loop(sample))
+        cosine = timing.agreement(model.embed_texts(sample[:1024]), exact)
+    length = float((text.TOKENIZER(sample).argmax(1) + 1).float().mean())
+    note = f"{cosine} to float32; {length:.0f} tokens a caption; {on_gpu:.1f} GiB of GPU memory"
+    return (
+        {"work": f"{images:,} images and {trials:,} trials, ViT-g-14, {model.precision}", "goal": "under 300 s"}
+        | {
+            "peer": "open_clip, captions alone",
+            "ours": ours.seconds,
+            "theirs": theirs.seconds * len(texts) / len(sample),
+        }
+        | {"peak": ours.peak}
+        | {"note": f"{note}; peer timed on {len(sample):,}"}
+    )

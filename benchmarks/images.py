@@ -1,0 +1,99 @@
+"""From JPEG files to SigLIP2's embeddings, with its real weights."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+from transformers import AutoImageProcessor, AutoModel
+
+import vlmbook as vb
+from benchmarks import timing
+from vlmbook import data
+from vlmbook.engine.hardware import choose_precision
+
+REPOSITORY = "google/siglip2-base-patch16-224"
+SAMPLE_SETS = ["imagenet_samples", "geirhos_edges", "geirhos_silhouettes", "geirhos_cue_conflict"]
+
+
+def run(quick: bool = False) -> list[dict]:
+    paths = list(data.fetch_all("imagenet_samples").values())[: 4 if quick else 64]
+    rows = [] if quick else half_precision_accuracy()
+    with timing.scratch():
+        for precision in timing.cpu_precisions():
+            rows += images(paths, precision, rounds=1 if quick else 3)
+    return rows
+
+
+def images(paths: list[Path], precision: str, rounds: int) -> list[dict]:
+    model = vb.load_model("siglip2-base", "cpu", precision)
+    work = f"{len(paths)} JPEG files, SigLIP2 base, {precision}"
+    peers = [("transformers", precision, "1.1x")] + [("transformers' default", "float32", "3x")] * (
+        precision != "float32"
+    )
+    rows = []
+    for peer, dtype, target in peers:
+        stock = AutoModel.from_pretrained(REPOSITORY, dtype=getattr(torch, dtype))
+        loop = timing.at_best_batch(stock_pass(stock), paths[:16], [2, 4, 8, 16])
+        ours, theirs = timing.in_turns(lambda: model.embed_images(paths), lambda loop=loop: loop(paths), rounds)
+        with_pillow = timing.at_best_batch(stock_pass(stock, backend="pil"), paths[:1], [8])(paths)
+        note = f"{timing.agreement(ours.value, with_pillow)} ({timing.agreement(ours.value, theirs.value)} to its "
+        rows.append(
+            {"work": work, "peer": peer, "target": target, "ours": ours.seconds, "theirs": theirs.seconds}
+            | {"peak": ours.peak, "note": note + "default processor, which does not resize with Pillow)"}
+        )
+    peak_rate = multiply_rate(getattr(torch, precision))
+    floor = len(paths) * operations(stock.config.vision_config) / peak_rate
+    ceiling = {"peer": "the machine's matrix-multiply rate", "target": "0.8x" if precision == "float32" else "0.7x"}
+    return [*rows, rows[0] | ceiling | {"theirs": floor, "note": f"{peak_rate / 1e9:.0f} GFLOP/s"}]
+
+
+def stock_pass(stock: Any, **options: str) -> Any:
+    processor = AutoImageProcessor.from_pretrained(REPOSITORY, **options)
+
+    def encode(paths: Sequence[Path]) -> torch.Tensor:
+        inputs = processor([Image.open(path).convert("RGB") for path in paths], return_tensors="pt")
+        return stock.get_image_features(**inputs).pooler_output
+
+    return encode
+
+
+def operations(config: Any) -> float:
+    """Floating-point operations in the matrix products for one image."""
+    tokens, width = (config.image_size // config.patch_size) ** 2, config.hidden_size
+    layer = 4 * width**2 + 2 * width * config.intermediate_size + 2 * tokens * width
+    patches, pooling = 3 * config.patch_size**2 * width, 2 * width**2
+    return 2 * tokens * (config.num_hidden_layers * layer + patches + pooling)
+
+
+@torch.inference_mode()
+def multiply_rate(dtype: torch.dtype, size: int = 3072) -> float:
+    """The better of torch's default kernel and oneDNN's, each the median of eleven large products."""
+    a, b = torch.randn(2, size, size).to(dtype)
+    packed = torch.ops.mkldnn._reorder_linear_weight(b, size)
+    kernels = [lambda: a @ b.T, lambda: torch.ops.mkldnn._linear_pointwise(a, packed, None, "none", [], "")]
+    return 2 * size**3 / min(sorted(timing.timed(kernel).seconds for _ in range(11))[5] for kernel in kernels)
+
+
+def half_precision_accuracy() -> list[dict]:
+    """What the half precision that "auto" picks does to zero-shot accuracy, over all the labelled sample images."""
+    import pandas as pd
+
+    from vlmbook import robustness
+
+    half = choose_precision("auto", "auto")
+    if half == "float32":
+        return []
+    sets = [robustness.load_dataset(name) for name in SAMPLE_SETS]
+    paths = [path for dataset in sets for path in dataset.paths]
+    models = [vb.load_model("siglip2-base", precision=precision) for precision in (half, "float32")]
+    ours, exact = (
+        pd.concat(robustness.zero_shot(model, dataset, ["a photo of a {}"]).correct for dataset in sets)
+        for model in models
+    )
+    cosine = timing.agreement(*(model.embed_images(paths) for model in models))
+    note = f"accuracy moves by {100 * (ours.mean() - exact.mean()):+.2f} points; {cosine}"
+    return [
+        {"work": f"{len(ours)} labelled images, {half}", "peer": "float32", "target": "under 0.5 points", "note": note}
+    ]

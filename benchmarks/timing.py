@@ -1,0 +1,121 @@
+"""What the engine's benchmarks share: a stopwatch, an empty store, and seeded inputs."""
+
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import psutil
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+
+from vlmbook.engine.hardware import native_bfloat16
+from vlmbook.engine.store import store_dir
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    value: Any
+    peak: float  # GiB that the process held at most, with whatever else it had loaded
+
+
+def timed(work: Callable[[], Any]) -> Timed:
+    process, done = psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            sizes.append(process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    start = time.perf_counter()
+    value = work()
+    seconds = time.perf_counter() - start
+    done.set()
+    return Timed(seconds, value, max(sizes) / 2**30)
+
+
+def cold(work: Callable[[], Any]) -> Timed:
+    """Time some of vlmbook's work with an empty store. Only for use inside `scratch`."""
+    assert store_dir().is_relative_to(tempfile.gettempdir()), "this would delete the user's store"
+    shutil.rmtree(store_dir(), ignore_errors=True)
+    return timed(work)
+
+
+def in_turns(ours: Callable[[], Any], theirs: Callable[[], Any], rounds: int) -> tuple[Timed, Timed]:
+    """The median of several alternating runs of each, so that a drift in the machine's speed falls on both."""
+    pairs = [(cold(ours), timed(theirs)) for _ in range(rounds)]
+    first, second = (sorted(side, key=lambda run: run.seconds)[rounds // 2] for side in zip(*pairs, strict=True))
+    return first, second
+
+
+def at_best_batch(
+    encode: Callable[[Sequence], Any], sample: Sequence, sizes: Sequence[int]
+) -> Callable[[Sequence], Any]:
+    """A peer's loop over its input, in inference mode, at whichever batch size is fastest on the sample."""
+
+    @torch.inference_mode()
+    def loop(items: Sequence, size: int) -> np.ndarray:
+        return torch.cat([encode(items[i : i + size]) for i in range(0, len(items), size)]).float().cpu().numpy()
+
+    loop(sample[: sizes[0]], sizes[0])
+    best = min(sizes, key=lambda size: timed(lambda: loop(sample, size)).seconds)
+    return lambda items: loop(items, best)
+
+
+def agreement(ours: np.ndarray, theirs: np.ndarray) -> str:
+    ours, theirs = (
+        rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (ours.astype(float), theirs.astype(float))
+    )
+    return f"lowest cosine {(ours * theirs).sum(1).min():.7f}"
+
+
+def cpu_precisions() -> list[str]:
+    return ["float32", "bfloat16"] if native_bfloat16() else ["float32"]
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder, which also holds the cache."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, VLMBOOK_CACHE=f"{folder}/cache"):
+        yield Path(folder)
+
+
+def random_clip(architecture: str, folder: Path, device: str = "cpu") -> tuple[str, Any]:
+    """The spec of a checkpoint with seeded random weights, and the same model from open_clip."""
+    import open_clip
+
+    torch.manual_seed(0)
+    with torch.device(device):
+        model = open_clip.create_model(architecture, device=device).eval()
+    save_file({name: value.contiguous() for name, value in model.state_dict().items()}, folder / "clip.safetensors")
+    return f"open_clip:{architecture}/{folder / 'clip.safetensors'}", model
+
+
+def random_photos(folder: Path, count: int) -> list[Path]:
+    """Distinct JPEGs of a photo's usual size, 500 by 375, and about its weight in bytes."""
+
+    def draw(index: int) -> Path:
+        coarse = Image.fromarray(np.random.default_rng(index).integers(256, size=(75, 100, 3), dtype=np.uint8))
+        coarse.resize((500, 375), Image.Resampling.BICUBIC).save(folder / f"{index}.jpg", quality=90)
+        return folder / f"{index}.jpg"
+
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(draw, range(count)))
+
+
+def imagenet_prompts(classes: int = 1000) -> list[str]:
+    from open_clip import IMAGENET_CLASSNAMES, OPENAI_IMAGENET_TEMPLATES
+
+    return [template(name) for name in IMAGENET_CLASSNAMES[:classes] for template in OPENAI_IMAGENET_TEMPLATES]
