@@ -86,7 +86,7 @@ def half_precision_accuracy() -> list[dict]:
     if half == "float32":
         return []
     sets = [robustness.load_dataset(name) for name in SAMPLE_SETS]
-    paths = [path for dataset in sets for path in dataset.paths]
+    paths = [path for dataset in sets for _, path, _ in dataset.examples]
     models = [vb.load_model("siglip2-base", precision=precision) for precision in (half, "float32")]
     ours, exact = (
         pd.concat(robustness.zero_shot(model, dataset, ["a photo of a {}"]).correct for dataset in sets)

@@ -15,7 +15,7 @@ def run(quick: bool = False) -> list[dict]:
     from vlmbook import robustness
 
     dataset = robustness.load_dataset("imagenet_samples")
-    paths, templates = list(dataset.paths), 1 if quick else 80
+    paths, templates = [Path(example.path) for example in dataset.examples], 1 if quick else 80
     with timing.scratch() as folder:
         spec, _ = timing.random_clip("ViT-B-32", folder)
         first, (predictions, _, peak) = in_new_process(ours, spec, templates)
