@@ -1,0 +1,107 @@
+"""The columns of trials and of their results, and the checks that a user's table goes through."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vlmbook import data
+from vlmbook.errors import InputError, unknown
+
+LEVELS = {
+    "O": ("object",),
+    "OA": ("object", "attribute"),
+    "OR": ("object", "relation"),
+    "OAR": ("object", "attribute", "relation"),
+}
+SKILLS = ["object", "attribute", "relation"]
+COUNTS = ["objects", "attributes", "relations"]
+CAPTION = ["image", "level", "complexity"]  # together, these name one caption
+KEYS = [*CAPTION, "setting", "skill", "part"]  # and these, one trial
+COLUMNS = [*KEYS, *COUNTS, "caption", "negatives", "path"]
+NEGATIVES = 4  # in a skill trial
+POOLED = "all"  # the level of an estimate that spans every level
+
+_ORDER = {name: place for place, name in enumerate([*LEVELS, *SKILLS, *COUNTS, POOLED])}
+_TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
+
+
+def read_results(path: Any) -> pd.DataFrame:
+    """Trial results from a table file, such as one exported from here or scored by another program."""
+    table = data.read_table(path, required=["model", "image", "level", "skill", *COUNTS, "correct"])
+    for column in table.columns.intersection(["complexity", "part", *COUNTS, "margin", "beaten", "choices"]):
+        table[column] = data.numbers(table[column], where=path)
+    for column in table.columns.intersection(["correct", "truncated"]):
+        truths = table[column].astype(str).str.strip().str.lower().map(_TRUTHS)
+        for row in table.index[truths.isna()][:1]:
+            raise InputError(f"{path}, row {row}: {column} is {table[column][row]!r}. Write true or false.")
+        table[column] = truths.astype(bool)
+    for column in ("level", "skill"):
+        spelt = table[column].astype(str).str.strip()
+        table[column] = spelt.str.lower().map({name.lower(): name for name in _ORDER}).fillna(spelt)
+    return table
+
+
+def checked(table: Any, needed: Sequence[str], made_by: str, settings: Sequence[str] = ()) -> pd.DataFrame:
+    """The rows of a table that belong to `settings`, once it is known to have the columns and values needed."""
+    remedy = f"Pass what {made_by} returns."
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"Expected a table, not a {type(table).__name__}. {remedy}")
+    if missing := [column for column in needed if column not in table]:
+        raise InputError(f"The table has no column {', '.join(map(repr, missing))}. {remedy}")
+    if settings and "setting" in table:
+        table = table[table.setting.isin(settings)]
+    if table.empty:
+        raise InputError(f"The table has no {' or '.join(settings) + ' ' if settings else ''}trials. {remedy}")
+    for column in needed:
+        for row in table.index[table[column].isna()][:1]:
+            raise InputError(f"Row {row} has no value for {column!r}. Fill it in, or drop the row.")
+        if column in (*COUNTS, "correct") and table[column].infer_objects().dtype.kind not in "biuf":
+            raise InputError(f"The column {column!r} holds text. Read the file with composition.read_results.")
+    table = table.reset_index(drop=True)
+    table.attrs = {}  # pandas copies them into every slice
+    return table
+
+
+def runs(table: pd.DataFrame) -> list[str]:
+    """The columns that part a table into separate analyses."""
+    return [column for column in ("dataset", "model") if column in table]
+
+
+def picked(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
+    """The rows with the given value in each of these columns that the table has. None stands for the first value."""
+    table = checked(table, ["model"], "composition.score")
+    for column in filter(table.columns.__contains__, values):
+        value = table[column].iloc[0] if values[column] is None else values[column]
+        if not (rows := table[column] == value).any():
+            raise unknown(column, value, map(str, table[column].unique()))
+        table = table[rows]
+    return table
+
+
+def ordered(values: Any) -> list[str]:
+    """The distinct levels, skills or counts among some values, in the paper's order."""
+    return sorted(set(values), key=lambda value: (_ORDER.get(value, len(_ORDER)), value))
+
+
+def in_order(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """Rows sorted by `columns`: levels, skills and counts in the paper's order, other names as they first appear."""
+
+    def rank(column: pd.Series) -> pd.Series:
+        if column.dtype.kind in "biuf":
+            return column
+        values = ordered(column) if column.name in ("level", "skill", "count") else column.unique()
+        return column.map({value: place for place, value in enumerate(values)}).astype(int)
+
+    return table.sort_values(list(columns), key=rank, kind="stable", ignore_index=True)
+
+
+def signed(value: float, digits: int = 1) -> str:
+    """A number with a true minus sign, which a spreadsheet does not take for the start of a formula."""
+    return f"{value:z.{digits}f}".replace("-", "−")
+
+
+def with_interval(value: float, lower: float, upper: float, *, digits: int = 1) -> str:
+    bounds = "no interval" if np.isnan(lower) else f"{signed(lower, digits)}, {signed(upper, digits)}"
+    return f"{signed(value, digits)} [{bounds}]"
