@@ -58,7 +58,7 @@ class Oracle:
 class Classifier:
     """A classifier whose logits are given for each index that an image can show."""
 
-    source, kind = "Supervised", "classifier"
+    source, kind = "supervised", "classifier"
 
     def __init__(self, logits, name="classifier"):
         self.logits, self.name = logits, name

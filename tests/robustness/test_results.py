@@ -22,10 +22,10 @@ def rows(table):
 @pytest.mark.parametrize(
     "text",
     [
-        "model,source,dataset,accuracy\nNA,LAION,imagenet,0.633\nNA,LAION,imagenet_r,.7\n007,,imagenet,0.5\n",
+        "model,source,dataset,accuracy\nNA,LAION,imagenet,0.633\nNA,,imagenet_r,.7\n007,,imagenet,0.5\n",
         "Model,Source,Test set,Top-1\nNA,LAION,ImageNet 1k,63.3\nNA,LAION,ImageNet-R,70\n007,,IN-1k,50\n",
         "\ufeffMy runs;;;\r\n\r\nModel;Source;ImageNet;ImageNet-R\r\nNA;LAION;63,3;70\r\n;;;\r\n007;;50;\r\n",
-        "model\tsource\tImageNet top-1 (%)\tR\nNA\tLAION\t63.3%\t0.7\n007\t\t50 %\t\n",
+        "model\tsource\tImageNet top-1 (%)\tIN-R\nNA\tLAION\t63.3%\t0.7\n007\t\t50 %\t\n",
         "model,source,imagenet,imagenet_r\nNA,LAION,0.633,0.7\n007,,0.5,n/a\n",
     ],
 )
@@ -61,6 +61,8 @@ def test_any_table_reads_back(tmp_path_factory, scores, divisor, wide, dialect):
         ("model,imagenet\na,good\n", "row 2.*not a number"),
         ("model,imagenet\n,0.5\n", "row 2: the model is empty"),
         ("model,imagenet\na,0.5\na,0.6\n", "row 2 and .*row 3 give a different accuracies"),
+        ("model,source,imagenet\na,LAION,0.5\nb,laion.,0.6\n", "both 'LAION' and 'laion.' as a source"),
+        ("model,source,dataset,acc\na,X,imagenet,0.5\na,Y,r,0.6\n", "row 3: a has a second source"),
         ("model,imagenet,n\na,0.5,0\n", "row 2: n must be"),
         ("model,imagenet\na,\n", "holds no accuracy"),
         ("model,dataset\na,imagenet\n", "needs `dataset` and `accuracy`"),
@@ -76,6 +78,11 @@ def test_a_bad_table_names_the_cause(tmp_path, text, message):
 def test_small_percentages(tmp_path):
     assert read(tmp_path, "model,imagenet,imagenet-a\na,76,0.8\n").accuracy.tolist() == [0.76, 0.008]
     assert read(tmp_path, "model,imagenet\na,0.5\n", unit="percent").accuracy.tolist() == [0.005]
+
+
+def test_a_column_called_r_is_a_shift_only_beside_its_kin(tmp_path):
+    assert read(tmp_path, "model,r,imagenet\na,16,63\n").dataset.tolist() == ["imagenet"]
+    assert read(tmp_path, "model,V2,R\na,55,70\n").dataset.tolist() == ["imagenet_v2", "imagenet_r"]
 
 
 def test_rows_without_use_are_kept_with_a_reason(tmp_path):

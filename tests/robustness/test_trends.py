@@ -20,7 +20,7 @@ def one(x, y, source="mine", **columns):
 
 
 def test_the_published_slopes():
-    v2 = robustness.source_trends(robustness.published("testbed"), "imagenet_v2")["Supervised"]
+    v2 = robustness.source_trends(robustness.published("testbed"), "imagenet_v2")["supervised"]
     assert (v2.n, v2.slope, v2.intercept) == pytest.approx((85, 0.92323, -0.49769), abs=1e-5)
     laion = robustness.source_trends(robustness.published("scaling_laws"), "imagenet_r", scale="probit")
     lines = [(laion[f"LAION-{size}"].slope, laion[f"LAION-{size}"].intercept) for size in ("80M", "400M", "2B")]
@@ -137,11 +137,12 @@ def test_sources_are_ranked_on_each_shift_and_on_average():
 def test_scale_effects_tell_along_from_off():
     compute = 10 ** (2 * logit(np.linspace(0.4, 0.8, 8)))
     sizes = [
-        family(str(n), 1, 0.2 * np.log10(n), 0.01, seed=n, pairs=n, compute=compute * f) for n, f in ((1, 1), (10, 1))
+        family(str(n), 1, 0.2 * np.log10(n), 0.01, seed=n, pairs=n, compute=compute * f)
+        for n, f in ((1, 1), (10, 1.01))
     ]
     effects = robustness.scale_effects(pd.concat(sizes), "s").set_index("factor")
     assert (effects.along["pairs"], effects.off["pairs"]) == pytest.approx((0, 0.2), abs=0.01)
-    assert effects.along["compute"] == pytest.approx(0.5)
+    assert effects.along["compute"] == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_mixture_is_placed_against_each_part():

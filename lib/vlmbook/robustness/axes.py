@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
 from vlmbook import theme
@@ -17,7 +18,7 @@ from vlmbook.robustness.trends import Trend, scale_named
 EDGE = 0.002  # An accuracy of 0 or 1 is drawn this far inside an axis that would put it at infinity.
 STAR: dict[str, Any] = {"marker": "*", "s": 150, "edgecolors": theme.INK, "linewidths": 0.7, "zorder": 5}
 # Percentages, in the order in which they are given a tick while there is room.
-_TICKS = [50, 10, 90, 30, 70, 80, 20, 60, 40, 5, 95, 1, 99, 2, 98, 85, 15, 75, 25, 65, 35, 55, 45, 0, 100, 99.8, 0.2]
+_TICKS = [50, 10, 90, 30, 70, 80, 20, 60, 40, 5, 95, 0, 100, 1, 99, 2, 98, 85, 15, 75, 25, 65, 35, 55, 45, 99.8, 0.2]
 
 
 def panels(
@@ -25,7 +26,10 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     columns = columns or (2 if count == 4 else min(count, 3))
     rows = -(-count // columns)
-    figure = Figure(figsize=(max(size[0] * columns, 6.5), max(size[1] * rows, 4.2) + 0.6), layout="constrained")
+    figure = Figure(
+        figsize=(max(size[0] * columns, 6.5), max(size[1] * rows, 4.2) + 0.6),
+        layout=ConstrainedLayoutEngine(hspace=0.07, wspace=0.04),
+    )
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
@@ -92,7 +96,9 @@ def draw_diagonal(ax: Axes) -> Any:
 
 def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
     columns = int(figure.get_figwidth() / (0.75 + 0.066 * max(map(len, entries))))
-    theme.legend(figure, entries, loc="outside lower center", ncols=max(1, min(columns, len(entries))))
+    # Anchored to the canvas itself, the legend would follow its edge down onto a footer.
+    anchor = {"bbox_to_anchor": (0, 0, 1, 1), "bbox_transform": figure.transFigure}
+    theme.legend(figure, entries, loc="outside lower center", ncols=max(1, min(columns, len(entries))), **anchor)
 
 
 def _grid(span: Sequence[float], scale: str) -> np.ndarray:

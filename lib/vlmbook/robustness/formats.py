@@ -9,8 +9,8 @@ from vlmbook import data
 from vlmbook.errors import InputError
 from vlmbook.robustness.names import BENCHMARKS, canonical
 
-SUPERVISED = "Supervised"  # trained on ImageNet alone: the baseline family
-MORE_DATA = "Supervised, more data"
+SUPERVISED = "supervised"  # trained on ImageNet alone: the baseline family
+MORE_DATA = "supervised, more data"
 
 _TESTBED = {
     "val": "imagenet",
@@ -37,8 +37,10 @@ def lengthen(table: pd.DataFrame, datasets: dict[str, str], keep: list[str]) -> 
 def with_tags(table: pd.DataFrame) -> pd.DataFrame:
     """Name each model ARCH/TAG, as open_clip does, and take its source from the tag."""
     patterns = data.manifest("open_clip_results").facts["sources"]
-    tags = table.pretrained.fillna("").astype(str)
-    sources = {tag: next((s for pattern, s in patterns.items() if re.match(pattern, tag)), "") for tag in set(tags)}
+    tags = table.pretrained.fillna("").astype(str).str.strip()
+    sources = {
+        tag: next((s for pattern, s in patterns.items() if re.match(pattern, tag.lower())), "") for tag in set(tags)
+    }
     names = (table.model.astype(str) + "/" + tags).str.removesuffix("/")
     return table.drop(columns="pretrained").assign(model=names, source=table.get("source", tags.map(sources)))
 
@@ -85,7 +87,7 @@ def testbed(table: pd.DataFrame, path: Path) -> pd.DataFrame:
             (standard & (reference < 55), "under the baseline's floor of 55% on ImageNet"),
         ]
     )
-    table = table.assign(source=source.fillna("Supervised, other"), excluded=excluded)
+    table = table.assign(source=source.fillna("supervised, other"), excluded=excluded)
     long = lengthen(table, {c: name for c, name in _TESTBED.items() if c in table}, ["model", "source", "excluded"])
     return long.assign(n=long.dataset.map({"objectnet_taori": 18_514}), partial=False)  # ObjectNet's beta release
 

@@ -13,7 +13,7 @@ from vlmbook.data import drawn
 from vlmbook.errors import InputError, unknown
 from vlmbook.robustness import imagenet
 from vlmbook.robustness.dataset import Category, Dataset, Example, imagenet_classes, named_classes
-from vlmbook.robustness.names import canonical, title
+from vlmbook.robustness.names import canonical, require_one_spelling, title
 
 LARGE = ("imagenet", "imagenet_v2", "imagenet_r", "imagenet_sketch", "imagenet_a", "objectnet", "objectnet_taori")
 GEIRHOS = {
@@ -128,10 +128,7 @@ def _own(name: str, labelled: Labelled, names: Mapping[str, str] | None) -> Data
         if odd := [key for key in keys if key not in imagenet.wnids()]:
             raise InputError(f"{name} mixes ImageNet's wnids with {odd[:5]}. Remove those, or name all with `classes`.")
         return _assemble(name, labelled, imagenet_classes(imagenet.index_of()[key] for key in keys), _positions(keys))
-    spellings: dict[str, str] = {}
-    for key in keys:
-        if (first := spellings.setdefault(key.casefold().replace("_", " "), key)) != key:
-            raise InputError(f"{name} has both the classes {first!r} and {key!r}. Spell one class one way.")
+    require_one_spelling(keys, "class", name)
     return _assemble(name, labelled, named_classes(keys), _positions(keys))
 
 

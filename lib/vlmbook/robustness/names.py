@@ -1,7 +1,11 @@
 """What the test sets are called, here and in other people's tables."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from vlmbook.errors import InputError
 
 
 class Benchmark(NamedTuple):
@@ -49,7 +53,16 @@ def canonical(name: str) -> str:
 
 def title(name: str) -> str:
     """A test set's name as a figure shows it."""
-    reference, _, shift = name.partition("_on_")
     if name in BENCHMARKS:
         return BENCHMARKS[name].title
+    reference, _, shift = name.partition("_on_")
     return f"{title(reference)} on the classes of {title(shift)}" if shift in BENCHMARKS else name
+
+
+def require_one_spelling(names: Iterable[str], what: str, where: object) -> None:
+    """Refuse names that differ only as a slip of the hand would make them, since they would split one group in two."""
+    seen: dict[str, str] = {}
+    for name in names:
+        key = unicodedata.normalize("NFKC", name).casefold().replace("_", " ").rstrip(". ")
+        if (first := seen.setdefault(key, name)) != name:
+            raise InputError(f"{where} has both {first!r} and {name!r} as a {what}. Spell one {what} one way.")

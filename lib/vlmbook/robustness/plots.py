@@ -13,7 +13,7 @@ from vlmbook import theme
 from vlmbook.errors import InputError
 from vlmbook.gallery import gallery
 from vlmbook.robustness import axes
-from vlmbook.robustness.effects import MIN_FAMILY, above_trend, fittable, listed, pairs
+from vlmbook.robustness.effects import MIN_FAMILY, above_trend, fittable, listed, pairs, usable
 from vlmbook.robustness.layouts import load_dataset
 from vlmbook.robustness.names import SHIFTS, title
 from vlmbook.robustness.questions import AVERAGE, FACTORS, parts_of
@@ -102,12 +102,12 @@ def plot_mixtures(
     seed: int = 0,
 ) -> Figure:
     """Models whose source joins several with "+", starred among the trends of those parts."""
-    mixtures = [source for source in accuracies.source.unique() if len(parts_of(source)) > 1]
+    mixtures = [source for source in usable(accuracies).source.unique() if len(parts_of(source)) > 1]
     if not mixtures:
         raise InputError('No model is a mixture. Write its source as its parts joined by "+", as in "LAION+YFCC".')
     parts = [part for mixture in mixtures for part in parts_of(mixture)]
+    styles = source_styles(usable(accuracies).source)
     accuracies = accuracies[accuracies.source.isin(parts + mixtures)]
-    styles = source_styles(accuracies.source)
     entries: dict[str, Any] = {}
     figure, grid = axes.panels(len(listed(shifts)), size=(3.9, 3.0))
     for ax, shift in zip(grid, listed(shifts), strict=True):

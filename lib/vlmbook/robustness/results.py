@@ -1,5 +1,6 @@
 """Reading accuracies that were measured elsewhere."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from vlmbook.data.images import is_junk
 from vlmbook.data.tables import plain_name
 from vlmbook.errors import InputError, unknown
 from vlmbook.robustness import formats
-from vlmbook.robustness.names import BENCHMARKS, canonical, title
+from vlmbook.robustness.names import BENCHMARKS, canonical, require_one_spelling, title
 
 COLUMNS = {
     "model": ["model_name", "name", "checkpoint"],
@@ -109,9 +110,11 @@ def _read(path: Path, unit: str | None, datasets: Sequence[str]) -> pd.DataFrame
     language = _text(table, "language")
     table = table.assign(
         model=_text(table, "model") + (" [" + language + "]").mask(language.isin(["", "en"]), ""),
-        source=_text(table, "source").replace("", "unknown"),
         dataset=_text(table, "dataset").map(canonical),
     )
+    table["source"] = _sources(table, path)
+    for column in ("source", "dataset"):
+        require_one_spelling(table[column].unique(), column, path)
     accuracy = _as_fractions(table, path, unit)
     reasons = _text(table, "excluded").mask(accuracy.isna(), "no top-1 accuracy")
     for column in {"step", "pairs", "samples_seen", "compute"} & set(table):
@@ -121,13 +124,10 @@ def _read(path: Path, unit: str | None, datasets: Sequence[str]) -> pd.DataFrame
 
 
 def _from_columns(table: pd.DataFrame, path: Path, datasets: Sequence[str]) -> pd.DataFrame:
-    found = {}
-    for column in table:
-        name = canonical(
-            column.removesuffix("_accuracy").removesuffix("_acc").removesuffix("_top1").removesuffix("_top_1")
-        )
-        if name in BENCHMARKS:
-            found[column] = name
+    names = {column: canonical(re.sub(r"(_top_?1|_acc|_accuracy)+$", "", column)) for column in table}
+    found = {column: name for column, name in names.items() if name in BENCHMARKS}
+    if {"v2", "sketch"}.isdisjoint(table):  # Alone, "r" is as likely a rank or a correlation.
+        found.pop("r", None)
     for name in datasets:
         if plain_name(name) not in table:
             raise InputError(f"{path}: {unknown('column', plain_name(name), table.columns)}")
@@ -138,6 +138,17 @@ def _from_columns(table: pd.DataFrame, path: Path, datasets: Sequence[str]) -> p
             "column for each test set, such as `imagenet` and `imagenet_r`; name your own with datasets=[...]."
         )
     return formats.lengthen(table, found, [column for column in table if column not in found])
+
+
+def _sources(table: pd.DataFrame, path: Path) -> pd.Series:
+    """Each model's source, which needs to stand on only one of its rows."""
+    stated = table[["model"]].assign(source=_text(table, "source")).query("source != ''").drop_duplicates()
+    if (second := stated.model.duplicated()).any():
+        model, source = stated[second].iloc[0]
+        raise InputError(
+            f"{path}, row {second.idxmax()}: {model} has a second source, {source!r}. Give it one, or rename the model."
+        )
+    return table.model.map(stated.set_index("model").source).fillna("unknown").astype(str)
 
 
 def _as_fractions(table: pd.DataFrame, path: Path, unit: str | None) -> pd.Series:

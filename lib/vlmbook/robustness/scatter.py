@@ -93,7 +93,7 @@ def _draw_baseline(ax: Axes, points: pd.DataFrame, scale: str, seed: int) -> dic
     if enough_for_trend((models := fittable(points, scale)).reference):
         trend = fit_trend(models.reference, models.shifted, scale, seed=seed)
         handle = handle, axes.draw_trend(ax, trend, theme.GREY, beyond=True)
-    return {f"{SUPERVISED} baseline" if (points.source == SUPERVISED).all() else "Baseline": handle}
+    return {"Supervised baseline" if (points.source == SUPERVISED).all() else "Baseline": handle}
 
 
 def _star_labels(by_shift: dict[str, pd.DataFrame], stars: pd.DataFrame) -> pd.Series:
