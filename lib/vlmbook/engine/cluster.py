@@ -4,6 +4,7 @@ import atexit
 import logging
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -99,12 +100,23 @@ def worker_count(client: Any) -> int:
 
 
 def run_all(client: Any, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], what: str) -> None:
-    """Run `function(*job)` for each job, earlier ones first, and wait. Dask runs a dead worker's jobs again."""
-    from distributed import as_completed
+    """Run `function(*job)` for each job, and wait. Dask runs a dead worker's job again.
 
-    futures = [client.submit(function, *job, pure=False, priority=-rank) for rank, job in enumerate(jobs)]
+    A job is handed out only when a worker is free. Given a backlog, Dask would reorder it, and a worker would
+    go back to a model that it had already put away.
+    """
+    from distributed import wait
+
+    waiting, running = deque(jobs), set[Any]()
     try:
-        for future in progress(as_completed(futures, loop=client.loop), total=len(futures), desc=what, unit="shard"):
-            future.result()
+        with progress(total=len(jobs), desc=what, unit="shard") as bar:
+            while waiting or running:
+                for _ in range(min(len(waiting), worker_count(client) - len(running))):
+                    running.add(client.submit(function, *waiting.popleft(), pure=False))
+                with client.as_current():
+                    done, running = wait(running, return_when="FIRST_COMPLETED")
+                for future in done:
+                    future.result()
+                    bar.update()
     finally:
-        client.cancel(futures)
+        client.cancel(list(running))

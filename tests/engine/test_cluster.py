@@ -1,0 +1,112 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import vlmbook as vb
+from tests import tiny
+from vlmbook import robustness
+from vlmbook.data import drawn
+from vlmbook.engine import cluster
+from vlmbook.models import adapters, embed_together, runner
+
+TEXTS = [f"{number} green bottles" for number in range(400)]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with vb.cluster("local:2") as client, vb.cluster(None):
+        yield client
+
+
+def load(spec):
+    return vb.load_model(spec, "cpu", "float32")
+
+
+def record_loads(log):
+    build = getattr(adapters.build, "original", adapters.build)
+
+    def logged(recipe, *arguments):
+        with Path(log).open("a") as file:
+            print(os.getpid(), recipe.name, file=file)
+        return build(recipe, *arguments)
+
+    logged.original, adapters.build = build, logged
+
+
+def test_workers_give_the_same_tables_and_load_each_model_once(client, tiny_spec, tmp_path, monkeypatch):
+    dataset = robustness.image_folder(drawn.shapes(3))
+    specs = [tiny_spec, f"other=hf:{tiny.open_clip_folder(tmp_path / 'other', seed=1)}"]
+    paths = [example.path for example in dataset.examples]
+    alone = robustness.zero_shot(load(tiny_spec), dataset), embed_together(list(map(load, specs)), paths)
+
+    monkeypatch.setenv("VLMBOOK_CACHE", str(tmp_path / "cache"))
+    client.run(record_loads, str(tmp_path / "loads"))
+    monkeypatch.setattr(adapters, "build", None)  # the client itself loads nothing
+    with vb.cluster(client.scheduler.address):
+        models = list(map(load, specs))
+        (tmp_path / "loads").write_text("")
+        rows = embed_together(models, paths)
+        loads = (tmp_path / "loads").read_text().splitlines()
+        table = robustness.zero_shot(models[0], dataset)
+    pd.testing.assert_frame_equal(table, alone[0], atol=1e-4)
+    np.testing.assert_allclose(rows, alone[1], atol=1e-5)
+    assert loads and len(loads) == len(set(loads))
+    assert len(models[0].runner.shelf("images").shards()) > 1
+
+
+def test_everything_listens_on_loopback(client):
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    listening = {c.laddr.ip for process in family for c in process.net_connections() if c.status == "LISTEN"}
+    assert listening == {"127.0.0.1"}
+
+
+def test_an_error_on_a_worker_reaches_the_user(client, cache, tiny_spec, tmp_path):
+    (tmp_path / "broken.jpg").write_text("not a picture")
+    with vb.cluster(client), pytest.raises(vb.InputError, match=r"Cannot read the image .*broken\.jpg"):
+        load(tiny_spec).embed_images([tmp_path / "broken.jpg"])
+
+
+def die_in_the_next_shard(mark):
+    def dying(*arguments):
+        Path(mark).touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    runner.stored_rows = dying
+
+
+def test_a_worker_dies_and_the_run_finishes(tiny_model, client, tiny_spec, tmp_path, monkeypatch):
+    right = tiny_model.embed_texts(TEXTS)
+    monkeypatch.setenv("VLMBOOK_CACHE", str(tmp_path / "cache"))
+    client.run(die_in_the_next_shard, str(tmp_path / "died"), workers=list(client.nthreads())[:1])
+    with vb.cluster(client):
+        np.testing.assert_allclose(load(tiny_spec).embed_texts(TEXTS), right, atol=1e-5)
+    assert (tmp_path / "died").exists()
+
+
+def test_each_worker_gets_one_gpu_and_its_share_of_the_cores(monkeypatch):
+    monkeypatch.setattr(cluster, "cores", lambda: 16)
+    workers = cluster.worker_environments(0, ["2", "5"])
+    assert [(w["CUDA_VISIBLE_DEVICES"], w["OMP_NUM_THREADS"]) for w in workers] == [("2", "8"), ("5", "8")]
+    assert [w["OMP_NUM_THREADS"] for w in cluster.worker_environments(3, [])] == ["5"] * 3
+
+
+def test_a_misspelt_scheduler_is_an_error():
+    with pytest.raises(vb.InputError, match="Unknown scheduler 'locale'"), vb.cluster("locale"):
+        pass
+
+
+def test_with_no_scheduler_dask_is_not_even_imported(tiny_model, tiny_spec):
+    tiny_model.embed_texts(["a"])
+    embed = f"vlmbook.load_model({tiny_spec!r}, 'cpu', 'float32').embed_texts(['a'])"
+    script = f"import sys, vlmbook; {embed}; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "vlmbook.models" in modules and not {"distributed", "open_clip", "transformers"} & set(modules)

@@ -1,0 +1,134 @@
+"""Kills, interrupts, full disks and shared caches. Whatever happens, the next run gives the right rows."""
+
+import errno
+import multiprocessing
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vlmbook as vb
+from vlmbook.engine import store, upkeep
+
+TEXTS = [f"{number} bottles standing on a wall" for number in range(3000)]
+# Children fork from a server that has imported the libraries, which is quick and, unlike plain fork, safe.
+processes = multiprocessing.get_context("forkserver")
+processes.set_forkserver_preload(["vlmbook.models.adapters", "vlmbook.models.compute", "open_clip"])
+
+
+@pytest.fixture(scope="module")
+def right(tiny_model):
+    return tiny_model.embed_texts(TEXTS)
+
+
+def load(spec):
+    return vb.load_model(spec, "cpu", "float32")
+
+
+def stored_texts():
+    return upkeep.shelves().query("holds == 'texts'").rows.sum()
+
+
+def counting(model, fail_on=None, error=None):
+    """Count the texts that a model really embeds, and optionally fail on one of its batches."""
+    adapter, sizes = model.runner.adapter, []
+    encode = adapter.encode_tokens
+
+    def counted(rows):
+        if len(sizes) == fail_on:
+            raise error
+        sizes.append(len(rows))
+        return encode(rows)
+
+    adapter.encode_tokens = counted
+    return sizes
+
+
+def embed_until_killed(cache, spec, moment):
+    os.environ["VLMBOOK_CACHE"], store.FLUSH_SECONDS = str(cache), 0
+    model, write, writes = load(spec), Path.write_bytes, []
+
+    def dying(path, content):
+        writes.append(path)
+        write(path, content[: len(content) // 2] if len(writes) == 4 and moment == "in a write" else content)
+        if len(writes) == 4:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    Path.write_bytes = dying
+    model.embed_texts(TEXTS)
+
+
+@pytest.mark.parametrize("moment", ["in a write", "before the rename"])
+def test_after_sigkill_only_the_unsaved_work_is_repeated(right, cache, tiny_spec, moment, caplog):
+    child = processes.Process(target=embed_until_killed, args=(cache, tiny_spec, moment))
+    child.start()
+    child.join()
+    assert child.exitcode == -signal.SIGKILL
+    kept, model = stored_texts(), load(tiny_spec)
+    sizes = counting(model)
+    np.testing.assert_allclose(model.embed_texts(TEXTS), right, atol=1e-5)
+    assert kept > 0 and sum(sizes) == len(TEXTS) - kept and "damaged" not in caplog.text
+
+
+def test_work_is_saved_as_time_passes(cache, monkeypatch):
+    clock, shelf = [0.0], store.Shelf({})
+    monkeypatch.setattr(store.time, "monotonic", lambda: clock[0])
+    with store.Writer(shelf) as writer:
+        for second in range(100):
+            clock[0] = second
+            writer.add(store.text_keys([str(second)]), np.ones((1, 2)))
+            assert second - upkeep.shelves().rows.sum() < 30
+
+
+def test_an_interrupt_keeps_finished_work_and_the_model_goes_on(right, cache, tiny_spec):
+    model = load(tiny_spec)
+    encode, sizes = model.runner.adapter.encode_tokens, counting(model, fail_on=3, error=KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.embed_texts(TEXTS)
+    assert stored_texts() == sum(sizes) > 0
+    model.runner.adapter.encode_tokens = encode
+    np.testing.assert_allclose(model.embed_texts(TEXTS), right, atol=1e-5)
+
+
+def embed_beside_another(cache, spec, gate, result):
+    os.environ["VLMBOOK_CACHE"], store.FLUSH_SECONDS = str(cache), 0
+    gate.wait(120)
+    np.save(result, load(spec).embed_texts(TEXTS))
+
+
+def test_two_processes_share_one_cache(right, cache, tiny_spec, tmp_path):
+    gate, results = processes.Barrier(2), [tmp_path / "a.npy", tmp_path / "b.npy"]
+    children = [processes.Process(target=embed_beside_another, args=(cache, tiny_spec, gate, path)) for path in results]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join()
+    for rows in (*map(np.load, results), load(tiny_spec).embed_texts(TEXTS)):
+        np.testing.assert_allclose(rows, right, atol=1e-5)
+
+
+@pytest.mark.parametrize(("code", "words"), [(errno.ENOSPC, "No space left"), (errno.EROFS, "Read-only")])
+def test_a_cache_that_cannot_be_written(right, cache, tiny_spec, monkeypatch, code, words):
+    load(tiny_spec).embed_texts(TEXTS[:100])
+    before, write = set(cache.rglob("*")), Path.write_bytes
+
+    def failing(path, content):
+        write(path, content[:100])
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(Path, "write_bytes", failing)
+    with pytest.raises(vb.StorageError, match=f"{words}.*VLMBOOK_CACHE"):
+        load(tiny_spec).embed_texts(TEXTS)
+    assert set(cache.rglob("*")) == before
+    np.testing.assert_allclose(load(tiny_spec).embed_texts(TEXTS[:100]), right[:100], atol=1e-5)
+
+
+def test_a_truncated_shard_is_reported_and_made_again(right, cache, tiny_spec, caplog):
+    model = load(tiny_spec)
+    model.embed_texts(TEXTS)
+    shard = model.runner.shelf("texts").shards()[0]
+    shard.write_bytes(shard.read_bytes()[:-10])
+    np.testing.assert_allclose(model.embed_texts(TEXTS), right, atol=1e-5)
+    assert f"{shard} is damaged" in caplog.text and stored_texts() == len(TEXTS)

@@ -1,0 +1,82 @@
+"""Local chat models, the detector and BERTScore, on real weights where the hub or its cache has them."""
+
+import pytest
+from PIL import Image
+
+import vlmbook as vb
+from tests.arena.test_metrics import ANSWERS, REFERENCES
+from vlmbook import data
+from vlmbook.models.bertscore import bertscore
+from vlmbook.models.chat import ChatFailure, user
+from vlmbook.models.detector import detect_objects
+from vlmbook.models.local_chat import LocalChat
+
+
+def cached(repository):
+    from huggingface_hub import try_to_load_from_cache
+
+    if not isinstance(try_to_load_from_cache(repository, "model.safetensors"), str):
+        pytest.skip(f"needs {repository} in the Hugging Face cache")
+    return repository
+
+
+def word_tokenizer():
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import PreTrainedTokenizerFast
+
+    words = Tokenizer(models.WordLevel({w: i for i, w in enumerate(["?", *"abcdefghij"])}, unk_token="?"))
+    words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    return PreTrainedTokenizerFast(tokenizer_object=words)
+
+
+def test_a_text_model_replies_as_transformers_does_and_only_once(tmp_path, cache, photos, monkeypatch):
+    import torch
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    model = LlamaForCausalLM(LlamaConfig(vocab_size=11, max_position_embeddings=16, eos_token_id=None, **sizes))
+    tokenizer = word_tokenizer()
+    tokenizer.chat_template = "{% for m in messages %}{{ m.content }} {% endfor %}j"
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "chat")
+    expected = tokenizer.decode(model.generate(torch.tensor([[1, 2, 10]]), max_new_tokens=4, do_sample=False)[0, 3:])
+
+    chat = LocalChat(str(tmp_path / "chat"), max_tokens=4, precision="float32", device="cpu")
+    reply, too_long = chat.complete(["a b", "a " * 20])
+    assert reply == expected
+    assert too_long == ChatFailure("the prompt has 21 tokens, and the model's context holds 16")
+    with pytest.raises(vb.InputError, match="cannot see images"):
+        chat.complete([[user("a", photos[:1])]])
+    monkeypatch.delattr(LocalChat, "_ask")
+    assert chat.complete(["a b"]) == [expected]
+
+
+def test_a_vision_model_sees_several_images_in_order(tmp_path, cache):
+    for colour in ("red", "blue"):
+        Image.new("RGB", (64, 64), colour).save(tmp_path / f"{colour}.png")
+    chat = LocalChat(
+        cached("HuggingFaceTB/SmolVLM-256M-Instruct"),
+        max_tokens=12,
+        processor_options={
+            "do_image_splitting": False,
+            "size": {"longest_edge": 128},
+            "max_image_size": {"longest_edge": 128},
+        },
+    )
+    (reply,) = chat.complete([[user("What colour are the images?", [tmp_path / "red.png", tmp_path / "red.png"])]])
+    assert "red" in reply.lower()
+
+
+def test_bertscore_matches_the_bert_score_package():
+    scores = bertscore([*ANSWERS, ""], [*REFERENCES, "a"], cached("distilbert/distilbert-base-uncased"), 5)
+    assert scores[1:] == pytest.approx([0.9525445, 0.8971881, 0.6866991, 0], abs=1e-4)  # from bert-score 0.3.13
+
+
+def test_recorded_detections_can_be_measured_again(mirror):
+    recorded = vb.recorded("visit_bench_objects")
+    about, image = recorded.attrs["vlmbook"], recorded["image"][0]
+    found = detect_objects(
+        [data.fetch("visit_bench", f"images/{image}")], cached(about["detector"]), side=about["side"]
+    )
+    assert found["object"].tolist() == recorded["object"][recorded["image"] == image].tolist()

@@ -1,0 +1,86 @@
+"""Rules that hold for the project as a whole."""
+
+import ast
+import json
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "lib" / "vlmbook"
+STUDIES = ["arena", "composition", "robustness"]
+# A part may import those on earlier lines only.
+LAYERS = [
+    ["errors", "progress", "theme", "render"],
+    ["data"],
+    ["engine", "explore", "gallery"],
+    ["models"],
+    STUDIES,
+    ["workbook", "report"],
+    ["cli"],
+]
+CONDA_NAMES = {"pytorch": "torch", "open-clip-torch": "open_clip_torch", "matplotlib-base": "matplotlib"}
+BUILD_TOOLS = {"python", "pip", "hatchling", "editables"}
+
+
+def test_the_two_environments_are_in_step():
+    def split(requirement):
+        return re.fullmatch(r"([\w.-]+)(.*)", requirement).groups()
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pip = dict(map(split, project["dependencies"] + project["optional-dependencies"]["test"]))
+    listed = map(split, yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"])
+    assert {CONDA_NAMES.get(name, name): bound for name, bound in listed if name not in BUILD_TOOLS} == pip
+    assert pip.keys() >= {"jupyterlab", "papermill", "torch", "open_clip_torch", "pandas", "seaborn", "statsmodels"}
+    assert pip.keys() >= {"ipywidgets", "nbval"}
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from (m[1] for alias in node.names if (m := re.match(r"vlmbook\.(\w+)", prefix + alias.name)))
+
+
+def test_imports_point_one_way():
+    rank = {part: index for index, layer in enumerate(LAYERS) for part in layer}
+    wrong = [
+        f"{path.relative_to(PACKAGE)} imports {part}"
+        for path in PACKAGE.rglob("*.py")
+        if not (own := path.relative_to(PACKAGE).parts[0].removesuffix(".py")).startswith("__")
+        for part in imported_parts(path)
+        if part != own and rank[part] >= rank[own]
+    ]
+    assert not wrong
+
+
+def modules_after(script):
+    command = [sys.executable, "-c", f"import sys\n{script}\nprint(*sys.modules)"]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+
+
+def test_the_package_and_its_command_start_without_heavy_imports():
+    modules = modules_after("import vlmbook.cli; vlmbook.cli._parser().format_help()")
+    assert "vlmbook.cli" in modules and not {"numpy", "pandas", "torch"} & modules
+
+
+def test_no_study_imports_torch():
+    modules = modules_after(f"from vlmbook import {', '.join(STUDIES)}, report, Workbook")
+    assert "vlmbook.arena" in modules and "torch" not in modules
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_are_committed_ready_for_nbval(path):
+    cells = [cell for cell in json.loads(path.read_text())["cells"] if cell["cell_type"] == "code"]
+    assert [cell["metadata"].get("tags") for cell in cells].count(["parameters"]) == 1
+    assert all(cell["execution_count"] for cell in cells)  # nbval compares nothing in a cell without one
+    assert not [cell for cell in cells if "NBVAL" in "".join(cell["source"])]
+
+
+def test_recorded_tables_stay_small():
+    assert sum(path.stat().st_size for path in (ROOT / "data_manifests/recorded").iterdir()) < 3_000_000

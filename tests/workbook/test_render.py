@@ -1,0 +1,54 @@
+import csv
+import io
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+import vlmbook as vb
+from vlmbook import render, theme
+from vlmbook.explore import Explorer
+
+NAMES = ["=1+1", "@cmd", "-x", "<script>", "_a$b$ & 5% #{}", "[x]\\y"]
+TABLE = pd.DataFrame({"model": NAMES, "gap": [-1.5, 2, 0.25, None, 0, 1]})
+
+
+def test_csv_holds_no_formula_and_keeps_negative_numbers():
+    rows = list(csv.reader(io.StringIO(render.table_csv(TABLE))))
+    assert [row[0] for row in rows[1:]] == ["'=1+1", "'@cmd", "'-x", *NAMES[3:]]
+    assert rows[1][1] == "-1.5"
+
+
+def test_latex_and_html_keep_text_as_text():
+    lines = render.table_latex(TABLE.set_index("model")).splitlines()
+    assert lines[0] == r"\begin{tabular}{lr}"
+    assert r"\_a\$b\$ \& 5\% \#\{\} & 0.00 \\" in lines and r"{[}x{]}\textbackslash{}y & 1.00 \\" in lines
+    assert "<td>&lt;script&gt;</td><td></td>" in render.table_html(TABLE)
+
+
+def test_labels_and_file_names_keep_text_as_text(tmp_path):
+    book, figure = vb.Workbook(tmp_path / "out"), Figure()
+    ax, labels = figure.subplots(), ["_hidden", r"$\notmath$"]
+    legend = theme.legend(ax, {label: ax.plot([0, 1])[0] for label in labels})
+    book.figure(figure, "../up/and out", "A title", vb.Source(r"$\notmath$", 1200, "recorded"))
+    assert [text.get_text() for text in legend.get_texts()] == labels
+    assert figure.texts[0].get_text() == r"Data: $\notmath$, n = 1,200, recorded."
+    assert [path.parent for path in tmp_path.rglob("*.png")] == [tmp_path / "out"]
+
+
+def test_a_skill_keeps_its_colour_whatever_stands_beside_it():
+    colours = theme.colours(["mine", "relation", "yours", "object"])
+    assert colours["relation"] == theme.colours(["relation"])["relation"] and len(set(colours.values())) == 4
+
+
+def test_an_explorer_updates_dependent_controls_and_shows_errors():
+    def view(kind, item):
+        if item == "eel":
+            raise vb.InputError("No <eels>.")
+        return f"{kind}: {item}"
+
+    items = {"pets": ["cat", "dog"], "fish": ["cod", "eel"]}
+    panel = Explorer(view, {"kind": list(items), "item": lambda kind: items[kind]}, "")
+    panel.widgets["kind"].value = "fish"
+    assert "fish: cod" in panel.screen.value
+    panel.widgets["item"].value = "eel"
+    assert "No &lt;eels&gt;." in panel.screen.value
