@@ -16,7 +16,7 @@ from pathlib import Path
 import pandas as pd
 
 from vlmbook import arena, data
-from vlmbook.arena.datasets import RECORDED, TITLES
+from vlmbook.arena.datasets import ARENAS, RECORDED
 from vlmbook.data import provenance
 from vlmbook.models import specs
 from vlmbook.models.chat import ChatClient
@@ -34,7 +34,7 @@ def published() -> None:
     for name in RECORDED:
         battles = arena.public_battles(name, texts=True).filter(regex=NO_TEXT)
         credit = data.manifest(name.removesuffix("_judges")).citation
-        data.record(battles, f"{name}_battles", kind="battles", origin="published", title=TITLES[name], credit=credit)
+        data.record(battles, f"{name}_battles", kind="battles", origin="published", title=ARENAS[name], credit=credit)
 
 
 def metrics() -> None:

@@ -20,7 +20,7 @@ from vlmbook.arena.contents import (
     verbs_and_objects,
     with_short_captions,
 )
-from vlmbook.arena.datasets import RECORDED, public_battles, published_table
+from vlmbook.arena.datasets import ARENAS, RECORDED, public_battles, published_table
 from vlmbook.arena.formats import read_battles
 from vlmbook.arena.human_agreement import agreement, rank_agreement
 from vlmbook.arena.judge_plots import plot_agreement, plot_audit, plot_rank_agreement
@@ -34,8 +34,10 @@ from vlmbook.arena.tasks import judgeable, read_tasks, visit_bench, with_image_f
 from vlmbook.arena.verdicts import parse_verdict
 from vlmbook.arena.views import battle_card, battles_of, standing, worst_losses
 from vlmbook.arena.wins import elo_table, head_to_head, reference_of, win_rates
+from vlmbook.models.local_chat import load_chat
 
 __all__ = [
+    "ARENAS",
     "RECORDED",
     "REFERENCE",
     "ablation_rates",
@@ -57,6 +59,7 @@ __all__ = [
     "judge_requests",
     "judgeable",
     "leaderboard",
+    "load_chat",
     "metric_battles",
     "next_battles",
     "paper_schedule",

@@ -64,12 +64,15 @@ def reference_answers(tasks: pd.DataFrame) -> pd.DataFrame:
     return tasks[["task", "instruction"]].assign(model=REFERENCE, answer=tasks["reference"]).reset_index(drop=True)
 
 
-def check_answers(answers: pd.DataFrame, tasks: pd.DataFrame, *, strict: bool = False) -> pd.DataFrame:
+def check_answers(
+    answers: pd.DataFrame, tasks: pd.DataFrame, *, wanted: pd.DataFrame | None = None, strict: bool = False
+) -> pd.DataFrame:
     """What is `missing`, `repeated`, `empty` or `unknown`, a row for each case. With `strict`, any is an error.
 
-    A task is missing only if it is judgeable, and repeated only if the benchmark does not repeat it too.
+    Only the `wanted` tasks can be missing: by default, the judgeable ones. A task that the benchmark repeats may be
+    answered as often.
     """
-    wanted, found = benchmark.judgeable(tasks), []
+    wanted, found = benchmark.judgeable(tasks if wanted is None else wanted), []
     for model, own in answers.groupby("model", sort=False):
         known = own["task"].isin(tasks["task"])
         repeated = own.groupby("task").cumcount() >= own["task"].map(tasks["task"].value_counts())
@@ -99,6 +102,8 @@ def check_answers(answers: pd.DataFrame, tasks: pd.DataFrame, *, strict: bool = 
 def answer_requests(tasks: pd.DataFrame) -> list[list[Message]]:
     """What a model is asked for each distinct task: its images, then its instruction."""
     tasks = tasks.drop_duplicates("task")
+    if tasks.empty:
+        raise InputError("There is no task to answer. Check that the tasks' images are in the folder that you gave.")
     if "files" not in tasks or tasks["files"].isna().any():
         raise InputError("Some tasks have no image files. Use arena.with_image_files(tasks).dropna(subset='files').")
     return [[user(task.instruction, task.files)] for task in tasks.itertuples()]

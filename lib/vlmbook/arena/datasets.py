@@ -10,7 +10,7 @@ from vlmbook.arena.formats import read_battles
 from vlmbook.arena.verdicts import parse_verdict
 from vlmbook.errors import unknown
 
-TITLES = {
+ARENAS = {
     "wildvision": "WildVision-Bench, judged by GPT-4o",
     "llmfao": "LLMFAO, crowd votes",
     "llmfao_judges": "LLMFAO, judged by GPT-4 and GPT-3.5",
@@ -27,8 +27,8 @@ def public_battles(name: str, *, texts: bool = False) -> pd.DataFrame:
     Most ship with vlmbook as ids, winners and lengths. With `texts` the original files are read, and downloaded if
     need be, which adds each `prompt`, both answers and any reasons that the judge gave.
     """
-    if name not in TITLES:
-        raise unknown("arena", name, TITLES)
+    if name not in ARENAS:
+        raise unknown("arena", name, ARENAS)
     if name in RECORDED and not texts:
         battles = data.recorded(f"{name}_battles")
     elif name == "wildvision":
@@ -43,7 +43,7 @@ def public_battles(name: str, *, texts: bool = False) -> pd.DataFrame:
     else:
         (path,) = data.fetch_all(name).values()
         battles = read_battles(path)
-    battles.attrs = {"vlmbook": {"origin": "published"}, "title": TITLES[name]}
+    battles.attrs = {"vlmbook": {"origin": "published"}, "title": ARENAS[name]}
     return battles
 
 

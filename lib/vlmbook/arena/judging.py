@@ -25,8 +25,8 @@ class Cost:
 
     def __str__(self) -> str:
         images = f" and {self.images:,} images" if self.images else ""
-        out = "no limit on tokens" if self.max_output_tokens is None else f"at most {self.max_output_tokens:,} tokens"
-        return f"{self.calls:,} calls to make: about {self.input_tokens:,} tokens{images} in, and {out} out."
+        out = f", and at most {self.max_output_tokens:,} tokens out" if self.max_output_tokens else ""
+        return f"{self.calls:,} calls to make, with about {self.input_tokens:,} tokens{images} in{out}."
 
 
 def cost(conversations: Iterable[list[Message]], chat: Chat | None = None) -> Cost:

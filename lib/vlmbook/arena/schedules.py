@@ -7,10 +7,8 @@ import pandas as pd
 from scipy.special import expit
 
 from vlmbook.arena.battles import REFERENCE, outcomes
-from vlmbook.arena.ratings import fit
+from vlmbook.arena.bradley_terry import BradleyTerry
 from vlmbook.errors import InputError, unknown
-
-PRIOR = 0.25  # the precision of a strength before any battle: a standard deviation of 350 Elo points
 
 
 def paper_schedule(
@@ -41,20 +39,10 @@ def next_battles(
     """
     rivals = _rivals(answers, newcomer).sample(frac=1, random_state=seed)
     models = pd.Index(sorted({newcomer, *rivals["model"]}))
-    strength, information = np.zeros(len(models)), np.zeros((len(models),) * 2)
     played: list[tuple[str, str]] = []
-    if battles is not None and len(battles):
-        o = outcomes(battles)
-        models = o.models.append(models.difference(o.models))
-        model, new = fit(o, np.full(len(o.a), -1))[0], len(models) - len(o.models)
-        strength, information = (
-            np.pad(model.parameters, (0, new)),
-            np.pad(np.linalg.pinv(model.covariance, 1e-10), (0, new)),
-        )
-        if "task" in battles:
-            for own, other in (("model_a", "model_b"), ("model_b", "model_a")):
-                played += battles.loc[battles[own] == newcomer, ["task", other]].itertuples(index=False, name=None)
-
+    if battles is not None and "task" in battles:
+        for own, other in (("model_a", "model_b"), ("model_b", "model_a")):
+            played += battles.loc[battles[own] == newcomer, ["task", other]].itertuples(index=False, name=None)
     uses, taken = Counter(task for task, _ in played), set(played)
     open_tasks: list[list[str]] = [[] for _ in models]
     for task, name, position in zip(rivals["task"], rivals["model"], models.get_indexer(rivals["model"]), strict=True):
@@ -62,7 +50,7 @@ def next_battles(
             open_tasks[position].append(task)
 
     me = models.get_loc(newcomer)
-    covariance = np.linalg.inv(information + PRIOR * np.eye(len(models)))
+    strength, covariance = _belief(battles, models)
     worth = expit(strength[me] - strength) * expit(strength - strength[me])  # a battle's Fisher information
     tasks: list[str] = []
     opponents: list[str] = []
@@ -78,6 +66,16 @@ def next_battles(
         tasks.append(task)
         opponents.append(models[best])
     return _schedule(tasks, [newcomer] * len(tasks), opponents, seed + len(played))
+
+
+def _belief(battles: pd.DataFrame | None, models: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    """The models' strengths and their covariance. Each starts with one tie against a common, imaginary opponent."""
+    columns = ["model_a", "model_b", "winner", "weight"]
+    judged = [] if battles is None else [battles.filter(columns).dropna(subset="winner")]
+    everyone = sorted(set(models).union(*(each[side].unique() for each in judged for side in columns[:2])))
+    o = outcomes(pd.concat([pd.DataFrame({"model_a": everyone, "model_b": "(prior)", "winner": "tie"}), *judged]))
+    model, kept = BradleyTerry(o.a, o.b, o.score, o.weight, np.full(len(o.a), -1)), o.models.get_indexer(models)
+    return model.parameters[kept], model.covariance[np.ix_(kept, kept)]
 
 
 def _entries(answers: pd.DataFrame) -> pd.DataFrame:

@@ -32,7 +32,9 @@ def shares(rows: pd.DataFrame, by: Sequence[str], name: str) -> pd.DataFrame:
     groups, z = clustered_mean(rows, by), ndtri(0.975)
     p, t = groups["mean"], stdtrit(groups["clusters"] - 1, 0.975)
     size = (p * (1 - p) / groups["variance"] * (z / t) ** 2).where(groups["variance"] > 1e-15, 0)
-    z2 = z**2 / size.clip(groups["least_size"], groups["n"])
+    # Near 0 or 1, too few clusters go the rarer way to show how alike their rows are, so lean towards the worst case.
+    doubt = 1 / (1 + groups["clusters"] * np.minimum(p, 1 - p))
+    z2 = z**2 * (doubt / groups["least_size"] + (1 - doubt) / size.clip(groups["least_size"], groups["n"]))
     centre, half = (p + z2 / 2) / (1 + z2), np.sqrt(z2 * (p * (1 - p) + z2 / 4)) / (1 + z2)
     lower, upper = (centre - half).clip(0, p), (centre + half).clip(p, 1)
     return pd.DataFrame({name: p, "lower": lower, "upper": upper, "n": groups["n"]})

@@ -48,9 +48,11 @@ _DOUBTS = _pattern(
     r"\b(?:not|no|never|neither|nor|cannot|whether|unless|unclear|doubt|either|maybe|perhaps|some|might|claims?|says?"
     r"|states?|insists|false|wrong|although|though|while)\b|n't\b|\bor $|\b[ab]\)? and $"
 )
-_SUPPOSES = _pattern(r"\b(?:if|depending|depends|at first)\b|\?")
+_ATTRIBUTES = _pattern(rf"{_LABEL}|\b(?:says?|claims?|states?|writes|contains|includes|adds|text)\b")
+_SUPPOSES = _pattern(r"\b(?:(?<!even )if|depending|depends|at first)\b|\?")
 _IN_PART_AFTER = _pattern(
-    r"\w*(?: than \S+(?: \(?[ab]\)?)?)? (?:at|in(?! this| my)|on|with|when|regarding|for(?! th))\b"
+    r" (?:\w+ed|written)\b|(?: than \S+(?: \(?[ab]\)?)?)? (?:at|in|on|with|when|regarding|for) "
+    r"(?!this|my|the (?:user|task|given|instruction)|follow|answering|addressing)"
 )
 _IN_PART_BEFORE = _pattern(r"\b(?:in terms of|regarding|as for)\b|^\W*(?:on|for) \w+,")
 _SIDES = {"a": "a", "1": "a", "b": "b", "2": "b"}
@@ -85,8 +87,15 @@ def _own_words(text: str) -> str:
     """The reply without its Markdown, or the passages that it quotes from the answers."""
     text = re.sub(r"[*`#]", "", text).translate(str.maketrans("“”’_", '""\' '))
     text = re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text).replace(":\n", ": ").strip()
-    unquoted = re.sub(r'(?m)^>.*|"[^"\n]*"', lambda quote: "…" if quote[0].count(" ") > 1 else quote[0], text)
-    return (unquoted if re.search(r"\w", unquoted) else text).replace('"', "")
+
+    def unless_own(quote: re.Match[str]) -> str:
+        """A judge may put a label, or its own last sentence, in quotation marks."""
+        lead_in = re.split(r"[.\n]", text[max(0, quote.start() - 200) : quote.start()])[-1]
+        closing = quote.end() >= len(text) - 1 and not _ATTRIBUTES.search(lead_in)
+        label = "[[" not in quote[0] and _ALONE.fullmatch(quote[0])
+        return quote[0] if closing or label else "…"
+
+    return re.sub(r'(?m)^>.*|"[^"\n]*"', unless_own, text).replace('"', "")
 
 
 def _picks(sentence: str) -> set[str]:

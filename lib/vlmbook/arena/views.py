@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,14 @@ def ratings_view(battles: pd.DataFrame, board: pd.DataFrame, *, top: int = 15, *
     part = part.head(top).assign(**{column: part[column] + shift for column in ("rating", "lower", "upper")})
     figure = plot_comparison({"Chosen battles": part, "All battles": board})
     return [f"{len(chosen):,} of {len(battles):,} battles.", figure, *(str(note.message) for note in notes)]
+
+
+def comparison_view(tables: Mapping[str, pd.DataFrame], *, top: int = 12) -> list[Any]:
+    """The leaderboards of several tables of battles, side by side."""
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always")
+        boards = {name: leaderboard(battles, samples=100) for name, battles in tables.items()}
+    return [plot_comparison(boards, top=top), *dict.fromkeys(str(note.message) for note in notes)]
 
 
 def battle_labels(own: pd.DataFrame, most: int = 1000) -> list[str]:

@@ -1,0 +1,165 @@
+"""The bootstrap against evalica and arena-rank. Run as a script, it also simulates coverage and schedules.
+
+The peers are installed apart, since arena-rank pins JAX: set ARENA_PEERS to the Python of an environment that has them.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vlmbook import arena
+from vlmbook.arena.simulate import SimulatedArena
+
+SAMPLES, PEER_FITS = 1000, 4
+HEAD = """
+import json, resource, sys, time
+import numpy as np, pandas as pd
+battles, fits = pd.read_parquet(sys.argv[1]), int(sys.argv[2])
+"""
+TAIL = """
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
+print(json.dumps({"seconds": seconds, "gib": peak}))
+"""
+OURS = """
+from vlmbook import arena
+start = time.perf_counter()
+arena.leaderboard(battles, samples=fits)
+seconds = time.perf_counter() - start
+"""
+# A peer is timed on a few fits and on twice as many, so that only the cost of a fit is scaled up to 1,000.
+SCALED = """
+def timed(count):
+    start = time.perf_counter()
+    bootstrap(count)
+    return time.perf_counter() - start
+timed(2)
+few, more = timed(fits), timed(2 * fits)
+seconds = few + (more - few) / fits * (1000 - fits)
+"""
+EVALICA = """
+import evalica
+def bootstrap(count):
+    winners = battles["winner"].map({"a": evalica.Winner.X, "b": evalica.Winner.Y, "tie": evalica.Winner.Draw})
+    evalica.bootstrap(
+        evalica.bradley_terry, battles["model_a"], battles["model_b"], winners,
+        n_resamples=count, bootstrap_method="percentile", random_state=0,
+    )
+"""
+# Its own process pool forks after JAX has started, which can hang, so the function that the pool maps is called here.
+ARENA_RANK = """
+import jax
+from arena_rank.models.bradley_terry import BradleyTerry, fit_single_bootstrap_sample
+from arena_rank.utils.data_utils import PairDataset
+battles["winner"] = battles["winner"].replace({"a": "model_a", "b": "model_b"})
+def bootstrap(count):
+    pairs = PairDataset.from_pandas(battles)
+    model = BradleyTerry(len(pairs.competitors))
+    model.fit(pairs)
+    shares = pairs.counts / len(battles)
+    for counts in jax.random.multinomial(jax.random.PRNGKey(0), len(battles), shares, shape=(count, len(shares))):
+        jax.block_until_ready(fit_single_bootstrap_sample(counts, model, pairs))
+"""
+
+
+def measure(python: str, program: str, path: Path, fits: int) -> dict[str, float] | None:
+    done = subprocess.run([python, "-c", HEAD + program + TAIL, path, str(fits)], capture_output=True, text=True)
+    if done.returncode and "ModuleNotFoundError" not in done.stderr:
+        raise RuntimeError(done.stderr)
+    return None if done.returncode else json.loads(done.stdout.splitlines()[-1])
+
+
+def run(quick: bool = False) -> list[dict]:
+    n, python = 20_000 if quick else 1_000_000, os.environ.get("ARENA_PEERS", sys.executable)
+    ratings = pd.Series(np.linspace(700, 1300, 100), [f"model {number}" for number in range(100)])
+    battles = SimulatedArena(ratings, n // 100).random_battles(n)[["instruction", "model_a", "model_b", "winner"]]
+    with tempfile.TemporaryDirectory() as folder:
+        battles.to_parquet(path := Path(folder) / "battles.parquet")
+        ours = measure(sys.executable, OURS, path, SAMPLES)
+        peers = {"evalica": EVALICA, "arena-rank": ARENA_RANK}
+        theirs = {name: measure(python, program + SCALED, path, PEER_FITS) for name, program in peers.items()}
+    assert ours is not None
+    scaled = f"The peer is scaled from {PEER_FITS} and {2 * PEER_FITS} fits in one process, and resamples battles only."
+    return [
+        {
+            "work": f"{SAMPLES:,} bootstrap fits, {n:,} battles, 100 models, {n // 100:,} instructions",
+            "peer": name,
+            "ours": ours["seconds"],
+            "theirs": timing and timing["seconds"],
+            "target": "5 times faster, within 2 GiB",
+            "peak": ours["gib"],
+            "note": scaled if timing else "The peer is not installed: set ARENA_PEERS.",
+        }
+        for name, timing in theirs.items()
+    ]
+
+
+def coverage(arenas: int = 300) -> pd.DataFrame:
+    """How often the 95% interval holds the true rating, when instructions are resampled and when battles are."""
+    truth = pd.Series(np.linspace(800, 1200, 10), [f"model {number}" for number in range(10)])
+
+    def covered(battles: pd.DataFrame) -> float:
+        board = arena.leaderboard(battles).loc[truth.index]
+        return ((board["lower"] <= truth) & (truth <= board["upper"])).mean()
+
+    rows = {}
+    for instructions, each in ((13, 200), (50, 40), (500, 10)):
+        samples = (
+            SimulatedArena(truth, instructions, seed=s).random_battles(instructions * each) for s in range(arenas)
+        )
+        rows[instructions] = np.mean([(covered(b), covered(b.drop(columns="instruction"))) for b in samples], axis=0)
+    return pd.DataFrame(rows, ["resampling instructions", "resampling battles"]).T.rename_axis("instructions")
+
+
+def schedules(repeats: int = 12) -> pd.DataFrame:
+    """The calls that give a newcomer as narrow an interval as the paper's schedule does, in the field of Table 4."""
+    field = arena.published_table("gpt-4")["elo"].astype(float)
+    rows = []
+    for rating in (900, 1100, 1300):
+        for seed in range(repeats):
+            world = SimulatedArena(pd.concat([field, pd.Series({"new": rating})]), 528, seed=seed)
+            answers = world.answers
+            known = world.judge(arena.random_schedule(answers[answers["model"] != "new"], 5000, seed=seed))
+            paper = arena.paper_schedule(answers, "new", seed=seed)
+            for orders in (2, 1):
+                battles = pd.concat([known, world.judge(paper, orders=orders)])
+                rows.append((rating, "paper", orders, orders * len(paper), width(battles)))
+                battles = known
+                for fought in range(50, 901 if orders == 1 else 701, 50):
+                    for _ in range(2):
+                        batch = arena.next_battles(battles, answers, "new", 25, seed=seed)
+                        battles = pd.concat([battles, world.judge(batch, orders=orders)])
+                    if fought >= 250:
+                        rows.append((rating, "adaptive", orders, orders * fought, width(battles)))
+    keys = ["rating", "schedule", "orders", "calls"]
+    widths = pd.DataFrame(rows, columns=[*keys, "width"]).groupby(keys)["width"].mean()
+    table = {}
+    for rating in widths.index.unique("rating"):
+        ((calls, target),) = widths[rating, "paper", 2].items()
+        table[rating] = {
+            "paper calls": calls,
+            "width": target,
+            "width in one order": widths[rating, "paper", 1].iloc[0],
+        }
+        for orders in (2, 1):
+            curve = widths[rating, "adaptive", orders]
+            needed = np.interp(-target, -curve.cummin(), curve.index, left=np.nan, right=np.nan)
+            table[rating] |= {f"adaptive calls, {orders} orders": needed, f"saved, {orders} orders": 1 - needed / calls}
+    return pd.DataFrame(table).rename_axis(columns="newcomer")
+
+
+def width(battles: pd.DataFrame) -> float:
+    row = arena.leaderboard(battles, samples=500).loc["new"]
+    return row["upper"] - row["lower"]
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for name in sys.argv[1:] or ("coverage", "schedules"):
+        print({"coverage": coverage, "schedules": schedules}[name]().round(3).to_string(), flush=True)

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+from tests.arena.helpers import table
+from vlmbook import InputError, arena
+
+
+def votes(*tallies):
+    sides = {"a": "a", "b": "b", "-": "tie"}
+    return pd.concat(
+        table(*[("x", "y", sides[v]) for v in tally], instruction=str(n)) for n, tally in enumerate(tallies)
+    )
+
+
+def test_agreement_by_hand():
+    people = votes("aaaaa", "bbbbb", "aaaab", "bbb-a", "aa---", "aaaa")
+    # The judge saw each pair the other way round: it is right, a tie, wrong and right.
+    judge = table(*[("y", "x", w) for w in ("b", "tie", "a", "a", "a", "a")], instruction=list("012345"), judge="J")
+    result = arena.agreement(people, judge)
+    assert result.xs("J", level="judge")[["agreement", "n"]].to_numpy().tolist() == [[0.75, 2], [0, 1], [1, 1]]
+    assert result.xs("One rater (upper bound)", level="judge")["agreement"].tolist() == pytest.approx([1, 0.8, 0.7])
+    assert arena.agreement(people, judge, raters=4).index.unique("level").tolist() == ["4/4"]
+    with pytest.raises(InputError, match="Pairs have 4, 5"):
+        arena.agreement(people, judge, raters=3)
+    with pytest.raises(InputError, match="No pair of answers has both"):
+        arena.agreement(people, judge.assign(model_a="Y"))
+
+
+def test_llmfao_against_a_plain_count():
+    people, judges = arena.public_battles("llmfao"), arena.public_battles("llmfao_judges")
+    keys = ["instruction", "model_a", "model_b"]
+    gpt4 = judges[judges["judge"] == "GPT-4"]
+    ballots = people.groupby(keys)["winner"].agg(list).reindex(pd.MultiIndex.from_frame(gpt4[keys]))
+    unanimous = [
+        (each[0], own) for each, own in zip(ballots, gpt4["winner"], strict=True) if each in (["a"] * 5, ["b"] * 5)
+    ]
+    expected = np.mean([0.5 if own == "tie" else own == truth for truth, own in unanimous])
+    row = arena.agreement(people, gpt4).loc[("5/5", "GPT-4")]
+    assert (row["agreement"], row["n"]) == pytest.approx((expected, len(unanimous)))
+
+    ranks = arena.rank_agreement(people, gpt4, samples=30).loc["GPT-4"]
+    ratings = [arena.leaderboard(each, samples=2)["rating"].sort_index() for each in (people, gpt4)]
+    assert ranks["spearman"] == pytest.approx(spearmanr(*ratings).statistic, abs=0.02)
+    assert ranks["lower"] < ranks["spearman"] < ranks["upper"]
+
+
+def test_people_and_judges_are_resampled_together():
+    people = arena.public_battles("llmfao")
+    assert arena.rank_agreement(people, people, samples=20).loc["Crowd"].tolist() == pytest.approx([1, 1, 1, 59])
+
+
+@pytest.mark.parametrize("habit", ["Picks the first shown", "Picks the longer", "Picks its own family"])
+def test_the_audit_finds_a_planted_habit_and_no_other(habit):
+    rng, n = np.random.default_rng(0), 800
+    pairs = pd.DataFrame([rng.permutation(["kin", "p", "q"])[:2] for _ in range(n)], columns=["model_a", "model_b"])
+    pairs = pairs.assign(instruction=[str(i) for i in range(n)], length_a=rng.random(n), length_b=rng.random(n))
+    people = pairs.assign(winner=rng.choice(["a", "b"], n))
+    first = {
+        "Picks the first shown": np.ones(n, bool),
+        "Picks the longer": pairs["length_a"] > pairs["length_b"],
+        "Picks its own family": np.select(
+            [pairs["model_a"] == "kin", pairs["model_b"] == "kin"], [1, 0], people["winner"] == "a"
+        ),
+    }[habit]
+    result = arena.audit(pairs.assign(winner=np.where(first, "a", "b")), people, own_family="^kin$").xs(
+        "Judge", level=1
+    )
+    assert result.loc[habit, "share"] == 1
+    assert result.index[result["excess_lower"] > 0.1].tolist() == [habit]
+
+
+def test_llmbar_gives_its_published_consistency():
+    battles = arena.public_battles("llmbar")
+    gold = np.where(battles["model_a"] == "better", "a", "b")
+    assert [(battles[order] == gold).sum() for order in ("verdict_ab", "verdict_ba")] == [94, 95]
+    shares = arena.audit(battles)["share"].xs("GPT-4", level="judge")
+    assert (shares["Same pick in both orders"], shares["Picks the first shown"]) == pytest.approx((0.91, 103 / 200))

@@ -1,0 +1,101 @@
+import json
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from tests.models.chat_server import serving
+from vlmbook import InputError, arena
+from vlmbook.arena import example
+from vlmbook.models.chat import ChatClient
+
+TASKS = arena.read_tasks(example.TASKS)
+FILE = example.answers("Newcomer").drop(columns="model")
+
+
+def test_the_multi_image_layout(tmp_path):
+    row = {
+        "instruction_category": "pairs",
+        "images": json.dumps(["https://example.org/one.png", "https://example.org/two.png"]),
+        "instruction": "What changed?",
+        "gpt4_prediction": "The cube moved.",
+        "reference_output": "moved",
+        "images_dense_captions": '["A cube.", "No cube.", NaN]',
+        "human_ratings_gpt4_correct": "True",
+        "human_ratings_problem_in_caption": "FALSE",
+    }
+    pd.DataFrame([row, row | {"instruction": "Why?", "human_ratings_problem_in_caption": "TRUE"}]).to_csv(
+        tmp_path / "t.csv"
+    )
+    (task,) = arena.judgeable(arena.read_tasks(tmp_path / "t.csv")).itertuples()
+    assert (task.reference, task.caption, len(task.images)) == (
+        "The cube moved.",
+        "Image 1: A cube.\nImage 2: No cube.",
+        2,
+    )
+
+
+def test_a_caption_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="row 1: the caption is past the limit"):
+        arena.read_tasks(example.TASKS.assign(caption="x" * 10_001))
+
+
+def test_answers_match_by_image_name_and_words():
+    file = FILE.assign(
+        image="https://example.org/" + FILE["image"], instruction=FILE["instruction"].str.replace(" ", "  ")
+    )
+    answers = arena.read_answers(file.rename(columns={"answer": "Mine prediction"}), TASKS)
+    assert answers["task"].tolist() == TASKS["task"].tolist()
+    assert answers["model"][0] == "mine"
+    assert arena.check_answers(answers, TASKS, strict=True).empty
+
+
+@pytest.mark.parametrize(
+    ("written", "matches"), [("the cat__ hat", True), ("the catâ€™s hat", True), ("the dog’s hat", False)]
+)
+def test_only_damage_from_an_encoding_is_forgiven(written, matches):
+    tasks = arena.read_tasks(example.TASKS[:1].assign(instruction="the cat’s hat"))
+    assert (arena.read_answers(FILE[:1].assign(instruction=written), tasks)["task"][0] != "") == matches
+
+
+def test_what_is_missing_repeated_empty_or_unknown_is_named(tmp_path):
+    file = pd.concat([FILE[1:], FILE[1:2], FILE[2:3].assign(image="other.jpg")], ignore_index=True)
+    file.loc[2, "answer"], file.loc[3, "answer"] = " ", "NA"
+    file.to_csv(tmp_path / "mine.csv", index=False)
+    answers = arena.read_answers(tmp_path / "mine.csv", TASKS)
+    problems = arena.check_answers(answers, TASKS).set_index("problem")
+    assert problems["row"].fillna(0).to_dict() == {"missing": 0, "repeated": 7, "empty": 4, "unknown": 8}
+    with pytest.raises(InputError, match=r"mine, 1 missing: 'How many cups are full\?'\nmine, 1 repeated: row 7"):
+        arena.check_answers(answers, TASKS, strict=True)
+
+
+def test_two_columns_of_answers_are_ambiguous():
+    file = FILE.assign(old_answer="x")
+    with pytest.raises(InputError, match="cannot tell which"):
+        arena.read_answers(file, TASKS)
+    assert set(arena.read_answers(file, TASKS, column="Old answer")["answer"]) == {"x"}
+
+
+def test_the_submission_has_the_official_columns_and_the_exact_answers(tmp_path):
+    tasks = pd.concat([TASKS, TASKS[:1]])
+    answers = arena.read_answers(FILE.assign(answer='- a, "b"\nc'), tasks, model="Mine v2")
+    written = pd.read_csv(arena.write_submission(answers, tasks, tmp_path / "predictions.csv"))
+    assert written.columns.tolist() == ["instruction", "instruction_category", "image", "Mine v2 prediction"]
+    assert written["Mine v2 prediction"].tolist() == ['- a, "b"\nc'] * 7
+    assert arena.check_answers(arena.read_answers(tmp_path / "predictions.csv", tasks), tasks).empty
+    with pytest.raises(InputError, match="row 6 has no answer"):
+        arena.write_submission(answers[:5], tasks, tmp_path / "predictions.csv")
+
+
+def test_generating_from_one_image_or_several(tmp_path, cache):
+    Image.new("RGB", (4, 4)).save(tmp_path / "a.png")
+    images = ["a.png", '["a.png", "a.png", "a.png"]', "a.png", "absent.png"]
+    tasks = arena.with_image_files(arena.read_tasks(example.TASKS[:4].assign(image=images)), tmp_path)
+    with serving(lambda parts: (400, {}) if "shop" in parts[-1]["text"] else f"{len(parts) - 1} seen") as server:
+        client = ChatClient("mine", server.url)
+        with pytest.raises(InputError, match="no image files"):
+            arena.generate_answers(client, tasks)
+        with pytest.warns(UserWarning, match="1 of 3 calls to mine failed"):
+            answers = arena.generate_answers(client, tasks.dropna(subset="files"))
+    assert answers["answer"].tolist() == ["1 seen", "3 seen"]
+    assert arena.check_answers(answers, tasks)["problem"].tolist() == ["missing"] * 2
