@@ -12,7 +12,6 @@ dependencies:
   - distributed
   - ipykernel
   - ipywidgets
-  - ijson
   - inflect
   - jinja2
   - jupyterlab

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 SHOWN_ROWS = 70
 # These classes keep MathJax, in both of its versions, from reading "$" as the start of a formula.
@@ -19,11 +20,20 @@ _LATEX = str.maketrans(
 )
 
 
-def png(figure: Figure, dpi: int = 100) -> bytes:
-    """Draw a figure. Its layout is then kept, so that drawing it again is quicker and gives the same picture."""
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=dpi, bbox_inches="tight")
+def settle(figure: Figure) -> Bbox:
+    """Lay a figure out once and for all, and return the box around it, so that each format takes a single draw."""
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
     figure.set_layout_engine("none")
+    for legend in figure.legends:
+        if legend.get_bbox_to_anchor() is figure.bbox:  # which would follow the box down, onto a footer
+            legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+    return figure.get_tightbbox().padded(0.1)
+
+
+def png(figure: Figure, dpi: int = 100, box: Bbox | None = None) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=dpi, bbox_inches=box or settle(figure))
     return buffer.getvalue()
 
 

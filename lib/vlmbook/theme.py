@@ -57,8 +57,6 @@ def colours(names: Iterable[str]) -> dict[str, str]:
 
 def legend(on: Axes | Figure, entries: Mapping[str, Any], **options: Any) -> Legend:
     """A legend of {label: handle}. Matplotlib's own drops a label that starts with an underscore."""
-    if isinstance(on, Figure):  # else it follows the canvas's edge, and so lands on a footer added beneath
-        options = {"bbox_to_anchor": (0, 0, 1, 1), "bbox_transform": on.transFigure} | options
     drawn = on.legend(list(entries.values()), ["-"] * len(entries), **options)
     for text, label in zip(drawn.get_texts(), entries, strict=True):
         text.set_text(label)

@@ -2,14 +2,16 @@
 
 from vlmbook.models.loading import load_language_model, load_model, load_sentence_encoder
 from vlmbook.models.model import LanguageModel, Model, embed_together
-from vlmbook.models.specs import registry
+from vlmbook.models.specs import expand, name_of, registry
 
 __all__ = [
     "LanguageModel",
     "Model",
     "embed_together",
+    "expand",
     "load_language_model",
     "load_model",
     "load_sentence_encoder",
+    "name_of",
     "registry",
 ]

@@ -1,7 +1,10 @@
 """Serve rows from the store, and have those that it lacks computed, here or on a cluster."""
 
+import gc
 import math
 import threading
+import weakref
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 PIPELINE = 1
 _SHARD_ITEMS = {"images": 2048, "texts": 32_768, "pairs": 8192}  # the most that one Dask task holds
 _SHARDS_PER_WORKER = 4
+_MOST_LOADED = 3
 
 
 class Facts(NamedTuple):
@@ -75,6 +79,8 @@ class Runner:
         recipe = self.recipe
         if recipe.is_local and local_revision(Path(recipe.location)) != recipe.revision:
             raise InputError(f"{recipe.location} has changed since load_model read it. Load the model again.")
+        if self.portable:
+            _make_room(self)
         parts, self.parts = self.parts, None
         return build(recipe, self.device, self.precision, parts)
 
@@ -107,6 +113,18 @@ class Runner:
     def order(self) -> "Runner":
         """This runner without its weights, to send to a worker."""
         return Runner(self.recipe, self.device, self.precision, root=store_dir())
+
+
+_loaded: deque[weakref.ref[Runner]] = deque()
+
+
+def _make_room(runner: Runner) -> None:
+    """Put away the weights that were loaded longest ago, so that a list of many checkpoints fits in memory."""
+    _loaded.append(weakref.ref(runner))
+    if len(_loaded) > _MOST_LOADED and (oldest := _loaded.popleft()()) and oldest is not runner:
+        vars(oldest).pop("adapter", None)
+    if len(_loaded) > 1:
+        gc.collect()  # an adapter's closures refer back to it
 
 
 def _settle(device: str, precision: str, wide_range: bool) -> str:

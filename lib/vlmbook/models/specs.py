@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -17,6 +18,7 @@ from vlmbook.models import hub, training_logs
 OPEN_CLIP_CONFIG = "open_clip_config.json"
 _FORMS = "A model is a registry name, open_clip:ARCH/TAG, open_clip:ARCH/CHECKPOINT, hf:REPO_OR_FOLDER or timm:NAME."
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".pth", ".txt", ".model", ".jinja")
+_CHECKPOINTS = (".pt", ".pth", ".bin", ".ckpt", ".safetensors")
 _PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")
 
 
@@ -49,17 +51,48 @@ def split_name(spec: str) -> tuple[str | None, str]:
     return (named[1].strip(), named[2].strip()) if named else (None, spec.strip())
 
 
-def check_form(spec: str) -> None:
-    """Refuse what cannot be a spec, without looking for any weights."""
+def name_of(spec: str) -> str:
+    """What a spec's model is called in tables and figures."""
+    name, spec = split_name(spec)
+    return name or re.sub(r"^(open_clip:(hf-hub:|local-dir:)?|hf:|timm:)", "", spec)
+
+
+def is_spec(spec: str) -> bool:
+    """Whether this has the form of a spec. No weights are looked for."""
     spec = split_name(spec)[1]
-    scheme, _, rest = spec.partition(":")
-    if spec not in registry() and not (rest and scheme in ("open_clip", "hf", "timm")):
-        raise InputError(f"{unknown('model', spec, registry())} {_FORMS}")
+    return spec in registry() or bool(re.match(r"(open_clip|hf|timm):.", spec))
+
+
+def check_form(spec: str) -> None:
+    if not is_spec(spec):
+        raise InputError(f"{unknown('model', split_name(spec)[1], registry())} {_FORMS}")
+
+
+def expand(spec: str) -> list[str]:
+    """`open_clip:ARCH/FOLDER` as a spec for each checkpoint in the folder, called "RUN step N". Others are as given.
+
+    N is the last number in the file's name.
+    """
+    name, bare = split_name(spec)
+    parts = re.fullmatch(r"(open_clip:[^/:]+)/(.+)", bare)
+    if not parts or not (folder := Path(parts[2]).expanduser().absolute()).is_dir():
+        return [spec]
+    folder = folder / "checkpoints" if (folder / "checkpoints").is_dir() else folder
+    run = name or re.sub(r"[=:]", "-", (folder.parent if folder.name == "checkpoints" else folder).name)
+    steps: dict[int, Path] = {}
+    for path in sorted(path for path in folder.glob("[!.]*") if path.suffix in _CHECKPOINTS):
+        if not (numbers := re.findall(r"\d+", path.stem)):
+            logging.getLogger("vlmbook").warning(f"{path} has no step in its name, so it is left out.")
+        elif (other := steps.setdefault(int(numbers[-1]), path)) != path:
+            raise InputError(f"{other} and {path.name} both end in the same number. End each name with its step.")
+    if not steps:
+        raise InputError(f"{folder} holds no numbered checkpoint, such as epoch_1.pt. Name a checkpoint's file.")
+    return [f"{run} step {step}={parts[1]}/{steps[step]}" for step in sorted(steps)]
 
 
 def resolve(spec: str) -> Recipe:
     check_form(spec)
-    name, spec = split_name(spec)
+    name, spec = name_of(spec), split_name(spec)[1]
     scheme, _, rest = spec.partition(":")
     if spec in registry():
         recipe = _registered(spec, **registry()[spec])
@@ -70,7 +103,7 @@ def resolve(spec: str) -> Recipe:
         recipe = pretrained(rest if scheme == "hf" else rest.partition(":")[2])
     else:
         recipe = _open_clip(*rest.partition("/")[::2])
-    return replace(recipe, name=name or recipe.name)
+    return replace(recipe, name=name)
 
 
 def _registered(

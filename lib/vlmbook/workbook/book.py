@@ -54,7 +54,8 @@ class Workbook:
         wrapped = textwrap.fill(footer, int(figure.get_figwidth() * 18))
         figure.text(0.005, -0.005, wrapped, size=7, color="#666666", va="top")
         plt.close(figure)
-        picture = render.png(figure, PRINT_DPI if self.folder else 90)
+        box = render.settle(figure)
+        picture = render.png(figure, PRINT_DPI if self.folder else 90, box)
         size = {"image/png": {"width": round(figure.get_figwidth() * 90)}}
         display(
             {"image/png": base64.b64encode(picture).decode(), "text/plain": f"{title}. {footer}"},
@@ -66,7 +67,7 @@ class Workbook:
             self._write(f"{stem}.png", picture)
             with data.publishing(self.folder / f"{stem}.pdf") as draft:
                 about = {"Title": title, "Subject": footer, "Keywords": json.dumps(self.provenance())}
-                figure.savefig(draft, bbox_inches="tight", dpi=PRINT_DPI, metadata=about)
+                figure.savefig(draft, bbox_inches=box, dpi=PRINT_DPI, metadata=about)
             self._add("figure", stem, title=title, footer=footer, inches=float(figure.get_figwidth()))
 
     def table(self, table: pd.DataFrame, name: str, title: str, *sources: Source) -> None:

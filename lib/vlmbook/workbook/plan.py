@@ -13,7 +13,7 @@ import yaml
 from vlmbook.data.files import bundled, existing_file
 from vlmbook.data.manifests import read_yaml
 from vlmbook.errors import InputError, unknown
-from vlmbook.models.specs import check_form
+from vlmbook.models.specs import check_form, expand, is_spec, name_of
 
 PROFILES = "figures.yml"
 
@@ -65,13 +65,27 @@ def plan(
         chosen |= matches
     steps = [_step(notebooks[name], dict(listed.get(name, {}))) for name in sorted(chosen)]
 
-    for spec in models:
-        check_form(spec)
     if models:
-        _assign(steps, "models", lambda _: list(models))
+        steps = _for_models(steps, [each for spec in models for each in expand(spec)])
     for setting in settings:
         _apply(steps, setting)
     return steps
+
+
+def _for_models(steps: list[Step], models: list[str]) -> list[Step]:
+    """A report also takes the names of an arena's chat models, which there is no need to measure."""
+    _assign(steps, "models", lambda _: models)
+    measuring = [step for step in steps if step.measures and "models" in step.defaults]
+    if len(measuring) == sum("models" in step.defaults for step in steps):
+        for spec in models:
+            check_form(spec)
+    names = list(map(name_of, models))
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two models are called {repeated[0]!r}. Name each one: NAME=SPEC.")
+    loadable = list(filter(is_spec, models))
+    for step in measuring:
+        step.parameters["models"] = loadable
+    return [step for step in steps if loadable or step not in measuring]
 
 
 def _starting(start: str, names: Any) -> set[str]:
