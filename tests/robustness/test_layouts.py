@@ -73,6 +73,7 @@ def test_an_archive_reads_as_its_folder(tree, tmp_path, form):
 def test_a_folder_that_is_only_called_sketch_keeps_its_classes(tree):
     dataset = robustness.image_folder(tree({"dog/a.png": 0, "house/a.png": 0}, "sketch"))
     assert (dataset.name, labels(dataset)) == ("sketch", ["dog", "house"])
+    assert robustness.image_folder(tree({"dog/a.png": 0, "cat/a.png": 0}, "imagenet")).name == "imagenet (own)"
 
 
 def test_imagenet_is_read_from_val_and_not_train(tree):

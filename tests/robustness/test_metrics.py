@@ -40,6 +40,8 @@ def test_the_mean_per_class_interval_covers_with_unequal_classes():
 def test_a_run_that_stands_twice_is_refused():
     with pytest.raises(InputError, match="two predictions"):
         robustness.accuracy(pd.concat([predictions([1, 0])] * 2))
+    with pytest.raises(InputError, match="both called d"):
+        robustness.accuracy(predictions([1, 0, 1, 1], expected=2))
 
 
 @pytest.mark.parametrize("cells", [(50, 12, 3, 20), (5, 0, 0, 5), (0, 4, 4, 0), (0, 0, 9, 0)])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
@@ -21,15 +22,13 @@ STAR: dict[str, Any] = {"marker": "*", "s": 150, "edgecolors": theme.INK, "linew
 _TICKS = [50, 10, 90, 30, 70, 80, 20, 60, 40, 5, 95, 0, 100, 1, 99, 2, 98, 85, 15, 75, 25, 65, 35, 55, 45, 99.8, 0.2]
 
 
-def panels(
-    count: int, *, columns: int | None = None, size: tuple[float, float] = (4.4, 3.7)
-) -> tuple[Figure, list[Axes]]:
-    columns = columns or (2 if count == 4 else min(count, 3))
+def panels(count: int, *, size: tuple[float, float] = (4.4, 3.7)) -> tuple[Figure, list[Axes]]:
+    """Four panels of `size` inches stand two by two; other counts stand up to three abreast."""
+    columns = 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
-    figure = Figure(
-        figsize=(max(size[0] * columns, 6.5), max(size[1] * rows, 4.2) + 0.6),
-        layout=ConstrainedLayoutEngine(hspace=0.07, wspace=0.04),
-    )
+    width, height = {1: (7.5, 5.0), 2: size, 3: (3.4, 3.6)}[columns]
+    layout = ConstrainedLayoutEngine(hspace=0.07, wspace=0.04)
+    figure = Figure(figsize=(width * columns, height * rows + 0.6), layout=layout)
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
@@ -72,9 +71,11 @@ def inside(accuracy: Any, scale: str) -> np.ndarray:
 def draw_points(ax: Axes, points: pd.DataFrame, scale: str, colour: str, **style: Any) -> Any:
     """Markers with their intervals. One on a partial dataset is hollow."""
     x, y = inside(points.reference, scale), inside(points.shifted, scale)
-    line: dict[str, Any] = {"color": colour, "linewidth": 0.7, "alpha": 0.55, "zorder": style.get("zorder", 3) - 0.1}
-    ax.hlines(y, inside(points.reference_lower, scale), inside(points.reference_upper, scale), **line)
-    ax.vlines(x, inside(points.shifted_lower, scale), inside(points.shifted_upper, scale), **line)
+    left, right, low, high = (
+        inside(points[f"{name}_{end}"], scale) for name in ("reference", "shifted") for end in ("lower", "upper")
+    )
+    bars = np.column_stack([left, y, right, y, x, low, x, high]).reshape(-1, 2, 2)
+    ax.add_collection(LineCollection(list(bars), colors=colour, linewidths=0.7, alpha=0.55), autolim=False)
     faces = ["white" if partial else colour for partial in points.partial]
     style = {"facecolors": faces, "edgecolors": colour, "s": 11, "linewidths": 0.6, "zorder": 3, **style}
     return ax.scatter(x, y, **style)
@@ -96,9 +97,7 @@ def draw_diagonal(ax: Axes) -> Any:
 
 def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
     columns = int(figure.get_figwidth() / (0.75 + 0.066 * max(map(len, entries))))
-    # Anchored to the canvas itself, the legend would follow its edge down onto a footer.
-    anchor = {"bbox_to_anchor": (0, 0, 1, 1), "bbox_transform": figure.transFigure}
-    theme.legend(figure, entries, loc="outside lower center", ncols=max(1, min(columns, len(entries))), **anchor)
+    theme.legend(figure, entries, loc="outside lower center", ncols=max(1, min(columns, len(entries))))
 
 
 def _grid(span: Sequence[float], scale: str) -> np.ndarray:

@@ -26,7 +26,7 @@ def reference_for(shift: str, reference: str, same_classes: bool) -> str:
 
 def pairs(accuracies: pd.DataFrame, shift: str, reference: str = "imagenet") -> pd.DataFrame:
     """A row for each model that has both accuracies, `reference` and `shifted`, with their 95% intervals."""
-    table = usable(accuracies)
+    table = _complete(accuracies)
     x, y = _on(table, reference), _on(table, shift)
     models = y.index.intersection(x.index, sort=False)
     x, y = x.loc[models], y.loc[models]
@@ -149,24 +149,29 @@ def what_is_missing(accuracies: pd.DataFrame, shifts: Sequence[str] = SHIFTS, *,
 
 def usable(accuracies: pd.DataFrame) -> pd.DataFrame:
     """A table of accuracies without its excluded rows, and with the optional columns filled in."""
-    if absent := {"model", "dataset", "accuracy"} - set(accuracies):
-        raise InputError(f"The accuracies lack the columns {sorted(absent)}. Make them with accuracy or read_results.")
-    filled = {
-        name: accuracies[name].where(accuracies[name].notna(), value) if name in accuracies else value
-        for name, value in _OPTIONAL.items()
-    }
-    table = accuracies.assign(**filled).astype({"partial": bool, "skipped": int})
-    table.attrs = {}  # pandas copies them at every step
-    return table[(table.excluded == "") & table.accuracy.notna()]
+    table = _complete(accuracies)
+    table.attrs = accuracies.attrs
+    return table
 
 
 def listed(shifts: Sequence[str]) -> list[str]:
     return [shifts] if isinstance(shifts, str) else list(shifts)
 
 
+def _complete(accuracies: pd.DataFrame) -> pd.DataFrame:
+    if absent := {"model", "dataset", "accuracy"} - set(accuracies):
+        raise InputError(f"The accuracies lack the columns {sorted(absent)}. Make them with accuracy or read_results.")
+    table = pd.DataFrame(accuracies)  # without its provenance, which pandas would copy at every step
+    for name, value in _OPTIONAL.items():
+        if name not in table or table[name].hasnans:
+            table = table.assign(**{name: table[name].where(table[name].notna(), value) if name in table else value})
+    return table[(table.excluded == "") & table.accuracy.notna()].astype({"partial": bool, "skipped": int})
+
+
 def _on(table: pd.DataFrame, dataset: str) -> pd.DataFrame:
     rows = table[table.dataset == dataset]
-    rows = pd.concat([rows, table[(table.dataset == _STAND_INS.get(dataset)) & ~table.model.isin(rows.model)]])
+    if dataset in _STAND_INS:
+        rows = pd.concat([rows, table[(table.dataset == _STAND_INS[dataset]) & ~table.model.isin(rows.model)]])
     if (twice := rows.model.duplicated()).any():
         raise InputError(f"{rows.model[twice].iloc[0]} has two accuracies on {dataset}. Give each run its own name.")
     return rows.set_index("model")

@@ -13,7 +13,7 @@ from vlmbook.data import drawn
 from vlmbook.errors import InputError, unknown
 from vlmbook.robustness import imagenet
 from vlmbook.robustness.dataset import Category, Dataset, Example, imagenet_classes, named_classes
-from vlmbook.robustness.names import canonical, require_one_spelling, title
+from vlmbook.robustness.names import BENCHMARKS, canonical, require_one_spelling, title
 
 LARGE = ("imagenet", "imagenet_v2", "imagenet_r", "imagenet_sketch", "imagenet_a", "objectnet", "objectnet_taori")
 GEIRHOS = {
@@ -110,6 +110,8 @@ def image_table(path: str | Path, *, name: str | None = None, classes: Mapping[s
 
 
 def _own(name: str, labelled: Labelled, names: Mapping[str, str] | None) -> Dataset:
+    if name in BENCHMARKS:  # It does not follow that benchmark's protocol, so it must not pass for it.
+        name = f"{name} (own)"
     keys = sorted({key for _, _, key in labelled})
     if names is not None:
         names = {str(key): text for key, text in names.items()}

@@ -35,6 +35,8 @@ def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
         effective_n = len(by_class) ** 2 / (1 / by_class["size"]).sum()
         row |= _estimate("mean_per_class", "mean_per_class_", by_class["mean"].mean(), effective_n)
         skipped = first.get("skipped", 0)
+        if n > first.get("expected", n):
+            raise InputError(f"Two test sets are both called {dataset}. Give each its own name.")
         rows.append(row | {"skipped": skipped, "partial": n + skipped != first.get("expected", n + skipped)})
     return pd.DataFrame(rows)
 
@@ -72,7 +74,7 @@ def compare_models(predictions: pd.DataFrame, a: str, b: str, *, reference: str 
 def class_drops(predictions: pd.DataFrame, model: str, shift: str, *, reference: str = "imagenet") -> pd.DataFrame:
     """Each class's accuracy before and after a shift, the largest `drop` first, with Newcombe's 95% interval.
 
-    The reference restricted to the shift's classes is used where it was measured.
+    The reference restricted to the shift's classes is used where it was measured. Only shared labels get a row.
     """
     from statsmodels.stats.proportion import proportion_confint
 
@@ -85,8 +87,6 @@ def class_drops(predictions: pd.DataFrame, model: str, shift: str, *, reference:
     table = before.join(after, how="inner", rsuffix="_after").set_axis(
         ["reference", "reference_n", "shifted", "shifted_n"], axis=1
     )
-    if table.empty:
-        raise InputError(f"{reference} and {shift} share no label. Measure reference.on_classes_of(shift) as well.")
     x, y = table.reference, table.shifted
     x_low, x_high = proportion_confint(x * table.reference_n, table.reference_n, method="wilson")
     y_low, y_high = proportion_confint(y * table.shifted_n, table.shifted_n, method="wilson")
@@ -138,6 +138,6 @@ def _checked(predictions: pd.DataFrame) -> pd.DataFrame:
     if "image" in predictions and (twice := predictions.duplicated(["model", "dataset", "image"])).any():
         row = predictions[twice].iloc[0]
         raise InputError(
-            f"{row.model} has two predictions for {row.image} of {row.dataset}. Give each run its own model name."
+            f"{row.model} has two predictions for {row.image} of {row.dataset}. Give each model and set its own name."
         )
     return predictions

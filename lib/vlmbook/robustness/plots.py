@@ -132,25 +132,23 @@ def plot_ensembles(
 
     A model in `mixtures` whose source joins a pair's two sources is starred in that pair's colour.
     """
-    figure, grid = axes.panels(len(listed(shifts)), size=(3.6, 3.3))
+    figure, grid = axes.panels(len(listed(shifts)))
     members = source_styles([*paths["first"], *paths["second"]])
     entries: dict[str, Any] = {}
     for ax, shift in zip(grid, listed(shifts), strict=True):
         routes = [pairs(path, shift, reference) for _, path in paths.groupby(["first", "second"], sort=False)]
         trained = pairs(paths[:0] if mixtures is None else mixtures, shift, reference)
-        made_of = trained.source.map(lambda source: frozenset(parts_of(source)))
         routes = [route.sort_values("weight") for route in routes if len(route)]
-        stars = [trained[made_of.map(len).gt(1) & made_of.eq(frozenset(parts_of(r.parts.iloc[0])))] for r in routes]
+        stars = [_mixtures_of(route.parts.iloc[0], trained) for route in routes]
         axes.frame(ax, pd.concat([pairs(paths, shift, reference), *filter(len, stars)]), shift, reference, scale)
         for number, (route, star) in enumerate(zip(routes, stars, strict=True)):
             first, second = route["first"].iloc[0], route["second"].iloc[0]
-            style: dict[str, Any] = {"color": theme.INK, "linewidth": 1, "marker": ".", "markersize": 5}
+            colour, dashes = members[second]["colour"], _DASHES[number % len(_DASHES)]
             x, y = axes.inside(route.reference, scale), axes.inside(route.shifted, scale)
-            entries[f"{first} to {second}"] = ax.plot(x, y, linestyle=_DASHES[number % len(_DASHES)], **style)[0]
+            [entries[f"{first} to {second}"]] = ax.plot(x, y, ".", color=colour, linestyle=dashes, linewidth=1)
             for name, end in ((first, route[:1]), (second, route[-1:])):
                 entries[name] = axes.draw_points(ax, end, scale, s=45, zorder=4, **members[name])
             for source, models in star.groupby("source"):
-                colour = theme.PALETTE[-1 - number % len(theme.PALETTE)]
                 entries[f"Trained on {source}"] = axes.draw_points(ax, models, scale, colour, **axes.STAR)
     axes.legend_below(figure, {name: entries[name] for name in [*members, *entries] if name in entries})
     return figure
@@ -186,6 +184,11 @@ def plot_errors(errors: pd.DataFrame) -> Figure:
             for row, path in zip(errors.itertuples(), paths, strict=True)
         ]
     )
+
+
+def _mixtures_of(source: str, points: pd.DataFrame) -> pd.DataFrame:
+    parts = set(parts_of(source))
+    return points.loc[[len(parts) > 1 and set(parts_of(each)) == parts for each in points.source]]
 
 
 def _dots(

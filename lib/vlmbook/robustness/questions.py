@@ -76,6 +76,7 @@ def scale_effects(
     """What ten times the `pairs`, `samples_seen` or `compute` does, in units of the scale, with 95% intervals.
 
     `along` is the change in reference accuracy, and `off` the change in shifted accuracy with the reference held fixed.
+    A measure gets a row if it varies over four models or more.
     """
     from statsmodels.formula.api import ols
 
@@ -93,9 +94,8 @@ def scale_effects(
                     lower, upper = fit.conf_int().loc["tenfolds"]
                     row |= {name: fit.params["tenfolds"], f"{name}_lower": lower, f"{name}_upper": upper}
                 rows.append(row)
-    if not rows:
-        raise InputError(f"The accuracies need a column {' or '.join(FACTORS)} that varies over four models or more.")
-    return pd.DataFrame(rows)
+    estimates = [f"{name}{end}" for name in ("along", "off") for end in ("", "_lower", "_upper")]
+    return pd.DataFrame(rows, columns=["shift", "factor", "models", *estimates])
 
 
 def place_mixtures(

@@ -64,10 +64,10 @@ def plot_scatter(
     return figure
 
 
-def source_styles(sources: Iterable[str]) -> dict[str, dict[str, Any]]:
+def source_styles(sources: Iterable[str], last: Iterable[str] = ()) -> dict[str, dict[str, Any]]:
     """A colour and a marker for each source, so that no two look alike, in grey scale or when colours run out."""
     styles, uses = {}, Counter[str]()
-    for source, colour in theme.colours(sorted(set(sources))).items():
+    for source, colour in theme.colours([*sorted(set(sources)), *last]).items():
         place = theme.PALETTE.index(colour) if colour in theme.PALETTE else 0
         styles[source] = {"colour": colour, "marker": _MARKERS[(place + 3 * uses[colour]) % len(_MARKERS)]}
         uses[colour] += 1
@@ -111,8 +111,11 @@ def _star_labels(by_shift: dict[str, pd.DataFrame], stars: pd.DataFrame) -> pd.S
 
 def _star_styles(by_shift: dict[str, pd.DataFrame], plain: bool) -> dict[str, dict[str, Any]]:
     """Stars stand out from a cloud of models. With no cloud, plain markers read better."""
-    labels = _star_labels(by_shift, pd.concat(by_shift.values())).unique()
-    if plain:
-        return {label: {**style, "s": 45, "zorder": 5} for label, style in source_styles(labels).items()}
+    stars = pd.concat(by_shift.values())
+    named, mixed = _star_labels(by_shift, stars), stars.source == "Ensemble"
+    labels = named.unique()
+    if plain:  # Ensembles come last, so that a model has the colour that it has in figures without them.
+        styles = source_styles(named[~mixed], last=named[mixed])
+        return {label: {**style, "s": 45, "zorder": 5} for label, style in styles.items()}
     colours = cycle(["#F0E442", *reversed(theme.PALETTE)])  # No source is yellow.
     return {label: {"colour": colour, **axes.STAR} for label, colour in zip(labels, colours, strict=False)}
