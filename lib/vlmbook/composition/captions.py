@@ -97,8 +97,8 @@ def _agree(words: list[str], place: int) -> None:
 @lru_cache(maxsize=2**16)
 def _article(word: str) -> str:
     first = word.split()[0]
-    spelt_out = first.isalpha() and len(first) <= 3 and (first == "suv" or not set(first) & set("aeiouy"))
-    return "an" if english().a(first.upper() if spelt_out else first).startswith("an ") else "a"
+    spelt_out = first in ("suv", "led") or (first.isalpha() and len(first) <= 3 and not set(first) & set("aeiouy"))
+    return "an" if english().a(first[0] if spelt_out else first).startswith("an ") else "a"
 
 
 def _join(words: list[str]) -> str:

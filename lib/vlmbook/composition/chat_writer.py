@@ -63,7 +63,7 @@ def parse_caption(reply: str, primitives: Sequence[Primitive]) -> Caption | str:
             if meant[0].skill == "object":
                 noun = meant[0].owner
             if any(p.skill == "relation" and p.owner == noun for p in unplaced):
-                return "the chat model's caption moves a primitive"
+                return "the chat model's caption moves or omits a relation"
             unplaced.remove(meant[0])
             tokens.append(meant[0])
         elif found.lower() in GLUE.split() or found == ",":

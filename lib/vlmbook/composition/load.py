@@ -1,7 +1,7 @@
 """Skill load: how each skill's recall changes as a caption gains objects, attributes or relations."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -27,17 +27,20 @@ def skill_load(
         negatives are spread over more primitives.
     pool: fit all levels together, each with its own intercept.
     """
-    from statsmodels.stats.multitest import multipletests
-
     if fit not in FITS:
         raise unknown("fit", fit, FITS)
     results = skill_results(results, [outcome])
     keys = [*runs(results), "level", "skill"]
-    cells = results.assign(stratum=results.level, level=POOLED if pool else results.level)
-    fits = {key: _fit(cell, outcome, fit) for key, cell in cells.groupby(keys, sort=False, observed=True)}
-    table = in_order(pd.concat(fits, names=[*keys, "count"]).reset_index(), keys)
-    tested = table.dropna(subset="p").groupby(runs(results)).p
-    table["p_holm"] = tested.transform(lambda p: multipletests(p, method="holm")[1]).astype(float)
+    counts, hits = results[COUNTS].to_numpy(float), results[outcome].to_numpy(float)
+    images, levels = pd.factorize(results.image)[0], pd.factorize(results.level)[0]
+    cells = results.assign(level=POOLED if pool else results.level).groupby(keys, sort=False, observed=True).indices
+    rows = [
+        (*key, count, *estimates, len(cell), len(set(images[cell])), note)
+        for key, cell in cells.items()
+        for count, estimates, note in _fit(counts[cell], hits[cell], images[cell], levels[cell], fit)
+    ]
+    table = in_order(pd.DataFrame(rows, columns=[*keys, "count", *_ESTIMATES, "trials", "images", "note"]), keys)
+    table["p_holm"] = table.groupby(runs(results)).p.transform(_holm)
     table["self_load"] = table["count"] == table.skill.astype(str) + "s"
     return table[[*keys, "count", *_ESTIMATES, "p_holm", "self_load", "trials", "images", "note"]]
 
@@ -96,41 +99,41 @@ def skill_results(results: pd.DataFrame, more: Sequence[str] = ()) -> pd.DataFra
     return checked(results, needed, "composition.score(model, composition.skill_trials(graphs))", ["skill"])
 
 
-def _fit(cell: pd.DataFrame, outcome: str, fit: str) -> pd.DataFrame:
-    table = pd.DataFrame(np.nan, index=COUNTS, columns=_ESTIMATES)
-    table = table.assign(trials=len(cell), images=cell.image.nunique(), note="")
-    hits = cell[outcome].to_numpy(float)
-    design = pd.get_dummies(cell.stratum.astype(str), prefix="level").join(cell[COUNTS]).astype(float)
-    distinct = design.drop_duplicates()
-    rank = np.linalg.matrix_rank
+def _holm(p: pd.Series) -> pd.Series:
+    """statsmodels has this too, but collects garbage on every call, which takes longer than the regressions."""
+    rising = p.dropna().sort_values()
+    return (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
-    # A count is estimable only if no other columns add up to it. One of those that do still serves as a control.
-    notes = {}
-    for count in COUNTS:
-        if distinct[count].nunique() == 1:
-            notes[count] = "the count does not vary"
-        elif rank(distinct.drop(columns=count)) == rank(distinct):
-            notes[count] = "the count moves in step with another"
-    kept: list[str] = []
-    for column in design:
-        kept += [str(column)] * int(rank(distinct[[*kept, column]]) > len(kept))
+
+def _fit(
+    counts: np.ndarray, hits: np.ndarray, images: np.ndarray, levels: np.ndarray, fit: str
+) -> Iterator[tuple[str, np.ndarray, str]]:
+    """For each count, its estimates and, if they are NaN, the reason."""
+    design = np.c_[counts, levels[:, None] == np.unique(levels)]
+    gram, rank = design.T @ design, np.linalg.matrix_rank
+    kept: list[int] = []
+    for column in reversed(range(len(gram))):  # of counts that move in step, one stays as a control for the third
+        kept += [column] * int(rank(gram[:, [*kept, column]]) > len(kept))
 
     estimates, obstacle = None, "the fit is exact or does not converge"
-    if table.images.iloc[0] <= len(kept):
+    if len(np.unique(images)) <= len(kept):
         obstacle = "too few images"
     elif np.ptp(hits) == 0:
         obstacle = "every trial has the same outcome"
     else:
-        estimates = _regress(hits, design[kept], pd.factorize(cell.image)[0], fit)
-    for count in COUNTS:
-        if count in notes or estimates is None:
-            table.loc[count, "note"] = notes.get(count, obstacle)
+        estimates = _regress(hits, design[:, kept], np.unique(images, return_inverse=True)[1], fit)
+
+    unknowable = np.full(len(_ESTIMATES), np.nan)
+    for column, count in enumerate(COUNTS):
+        if np.ptp(counts[:, column]) == 0:
+            yield count, unknowable, "the count does not vary"
+        elif rank(np.delete(gram, column, axis=1)) == len(kept):
+            yield count, unknowable, "the count moves in step with another"
         else:
-            table.loc[count, _ESTIMATES] = estimates.loc[count].to_numpy()
-    return table
+            yield (count, unknowable, obstacle) if estimates is None else (count, estimates[kept.index(column)], "")
 
 
-def _regress(hits: np.ndarray, design: pd.DataFrame, images: np.ndarray, fit: str) -> pd.DataFrame | None:
+def _regress(hits: np.ndarray, design: np.ndarray, images: np.ndarray, fit: str) -> np.ndarray | None:
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
     from statsmodels.regression.linear_model import OLS
@@ -139,6 +142,6 @@ def _regress(hits: np.ndarray, design: pd.DataFrame, images: np.ndarray, fit: st
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")  # of separation, which is tested for below
         fitted = model.fit(cov_type="cluster", cov_kwds={"groups": images}, use_t=True)
-        columns = [fitted.params, fitted.bse, fitted.pvalues, fitted.conf_int()]
+        estimates = np.c_[fitted.params, fitted.bse, fitted.pvalues, fitted.conf_int()]
     separated = fit == "logistic" and np.minimum(fitted.fittedvalues, 1 - fitted.fittedvalues).min() < 1e-8
-    return None if separated or not (fitted.bse > 1e-10).all() else pd.concat(columns, axis=1)
+    return None if separated or not (fitted.bse > 1e-10).all() else estimates

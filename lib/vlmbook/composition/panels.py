@@ -55,7 +55,7 @@ def plot_load(
             if blind is not None and blind_slopes is not None and each in blind_slopes.index:
                 _trend(ax, blind[blind.skill == each], count, blind_slopes.loc[each, count], **BLIND)
             _lines(ax, trials, count, _controlled(trials, count, f"{each}s"))
-            _trend(ax, trials, count, slope, color=theme.INK, linewidth=2)
+            _trend(ax, trials, count, slope, fan=True, color=theme.INK, linewidth=2)
             _label(ax, count, slope, colour)
 
     levels = f"level {level}" if level != POOLED else f"levels {', '.join(ordered(results.level))} pooled"
@@ -107,12 +107,13 @@ def _bins(values: pd.Series) -> dict[Any, str]:
     return {v: f"{g[0]:g}" if len(g) == 1 else f"{g[0]:g}–{g[-1]:g}" for g in groups for v in g}
 
 
-def _trend(ax: Axes, trials: pd.DataFrame, count: str, slope: Any, **style: Any) -> None:
+def _trend(ax: Axes, trials: pd.DataFrame, count: str, slope: Any, fan: bool = False, **style: Any) -> None:
     """The fitted line, with the other counts held at their means, and the fan of its slope's interval."""
     if not np.isnan(slope.slope):
         x = np.array([trials[count].min(), trials[count].mean(), trials[count].max()])
         fitted, lower, upper = (trials.correct.mean() + slope[b] * (x - x[1]) for b in ("slope", "lower", "upper"))
-        ax.fill_between(x, lower, upper, color=style["color"], alpha=0.12, linewidth=0)
+        if fan:
+            ax.fill_between(x, lower, upper, color=style["color"], alpha=0.12, linewidth=0)
         ax.plot(x, fitted, label="trend", **style)
 
 

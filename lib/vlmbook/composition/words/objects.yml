@@ -1,11 +1,7 @@
 # Model-written. docs/composition.md explains the layout.
 # A group lists things that can stand in for one another. In "a/b/c" the words overlap in meaning, and only "a" is offered.
+# A word that stands in several groups belongs to the first.
 groups:
-  person:
-    people: >-
-      man/guy/gentleman/father/male, woman/lady/mother/female, boy, girl, baby/infant/toddler, clown, soldier, cowboy,
-      firefighter/fireman, policeman/police officer/officer/cop, chef/cook, doctor, nurse, bride, pilot, farmer
-    stand-ins: dog, horse, monkey, bear, cat, robot, statue, mannequin, snowman, doll, scarecrow
   animal:
     pets: dog/puppy, cat/kitten, rabbit/bunny, squirrel, fox, monkey, mouse/rat, turtle, frog
     livestock: horse/pony, cow/bull/calf/cattle/ox, sheep/lamb/ram, goat, pig, donkey/mule, camel, deer
@@ -102,6 +98,11 @@ groups:
   nature:
     plants: tree, bush/shrub, flower/wildflower/rose, cactus, vine, fern, weed, leaf, branch/twig, log/stump/trunk, rock/stone/boulder, shell
     sky: sky/air, cloud, sun, moon, rainbow, smoke/steam, fog/mist, rain, fire/flame, lightning, shadow/shade
+  person:
+    people: >-
+      man/guy/gentleman/father/male, woman/lady/mother/female, boy, girl, baby/infant/toddler, clown, soldier, cowboy,
+      firefighter/fireman, policeman/police officer/officer/cop, chef/cook, doctor, nurse, bride, pilot, farmer
+    stand-ins: dog, horse, monkey, bear, cat, robot, statue, mannequin, snowman, doll, scarecrow
   shape:
     shapes: arrow, circle, crescent, cross, diamond, heart, hexagon, pentagon, square, star, triangle
 

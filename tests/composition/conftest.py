@@ -1,0 +1,33 @@
+import pytest
+
+from tests.composition.scenes import KITCHEN, as_gqa, pictures, random_scene, save
+from vlmbook import composition
+
+
+@pytest.fixture(scope="session")
+def graphs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scenes")
+    scenes = {"kitchen": KITCHEN} | {f"scene{seed}": random_scene(seed) for seed in range(24)}
+    pictures(folder / "images", scenes)
+    return composition.read_scene_graphs(save(folder / "graphs.json", as_gqa(scenes)))
+
+
+@pytest.fixture(scope="session")
+def skill(graphs):
+    return composition.skill_trials(graphs)
+
+
+@pytest.fixture(scope="session")
+def integration(graphs):
+    return composition.integration_trials(graphs)
+
+
+@pytest.fixture(scope="session")
+def tri_he(mirror):
+    return composition.scene_graphs("tri_he")
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The graph of one scene."""
+    return lambda scene: composition.read_scene_graphs(save(tmp_path / "one.json", as_gqa({"one": scene})))

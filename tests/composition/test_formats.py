@@ -1,0 +1,187 @@
+import json
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.composition.scenes import KITCHEN, as_gqa, as_visual_genome, pictures, random_scene, save
+from vlmbook import InputError, Unreachable, composition, data
+from vlmbook.composition import records
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 3) | st.text(max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["image_id", "objects", "name", "names", "object_id", "attributes", "relationships", "x"]),
+            inner,
+            max_size=4,
+        )
+    ),
+    max_leaves=12,
+)
+
+
+def facts(graph):
+    names = [thing.name for thing in graph.objects]
+    attributes = {(thing.name, attribute) for thing in graph.objects for attribute in thing.attributes}
+    return set(names), attributes, {(names[a], predicate, names[b]) for a, predicate, b in graph.relations}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_scene_is_the_same_graph_in_every_format(tmp_path, seed):
+    scenes = {str(n): random_scene(100 * seed + n, objects=14) for n in range(12)}
+    expected = composition.read_scene_graphs(save(tmp_path / "gqa.json", as_gqa(scenes)))
+    files = as_visual_genome(scenes, seed)
+    apart = [save(tmp_path / "apart" / f"{n}.json", files[n]) for n in ("relationships", "attributes", "objects")]
+    whole = save(tmp_path / "whole" / "scene_graphs.json", files["scene_graphs"])
+    for record in files["scene_graphs"]:
+        for entry in record["objects"]:
+            entry.pop("attributes")
+    bare = save(tmp_path / "bare" / "scene_graphs.json", files["scene_graphs"])
+    save(tmp_path / "bare" / "attributes.json", json.loads(apart[1].read_text()))
+    for source in (whole, apart, tmp_path / "apart", apart[-1], bare):
+        assert composition.read_scene_graphs(source) == expected
+
+
+def test_twins_keep_their_own_belongings(tmp_path):
+    twins = {
+        "objects": {key: (name, []) for key, name in zip("abcd", ["man", "man", "hat", "hat"], strict=True)},
+        "relations": [("a", "wearing", "d"), ("b", "wearing", "c")],
+    }
+    files = [save(tmp_path / f"{seed}.json", as_visual_genome({"1": twins}, seed)["scene_graphs"]) for seed in range(8)]
+    assert len({composition.read_scene_graphs(file)[0] for file in files}) == 1
+
+
+def test_merged_ids_name_one_object(tmp_path):
+    shoes = {"object_id": 9, "names": ["Shoes "], "merged_object_ids": [5]}
+    save(tmp_path / "objects.json", [{"image_id": 1, "objects": [shoes, {"object_id": 2, "names": ["man"]}]}])
+    old = {"object_id": 5, "name": "sneakers"}
+    save(tmp_path / "attributes.json", [{"image_id": 1, "attributes": [old | {"attributes": ["grey"]}]}])
+    relation = {"predicate": "WEARS", "subject": {"object_id": 2, "name": "man"}, "object": old}
+    save(tmp_path / "relationships.json", [{"image_id": 1, "relationships": [relation]}])
+    [graph] = composition.read_scene_graphs(tmp_path)
+    assert facts(graph) == ({"man", "shoes"}, {("shoes", "grey")}, {("man", "wears", "shoes")})
+    assert graph.objects[1].aliases == ("sneakers",)
+
+
+def test_unusable_graphs_are_named_and_counted(tmp_path):
+    scenes = as_gqa(dict.fromkeys(("good", "dangling", "unseen", "hollow", "odd"), KITCHEN))
+    scenes["dangling"]["objects"]["m"]["relations"].append({"name": "on", "object": "404"})
+    scenes["odd"]["objects"]["m"]["relations"].append({"object": "a"})
+    scenes["empty"] = {"objects": {}}
+    folder = pictures(tmp_path / "photos", ["good", "dangling", "empty", "odd"])
+    (folder / "hollow.jpg").touch()
+    with pytest.warns(UserWarning, match="Skipped 5 of 6 graphs.*dangling has a dangling id.*404"):
+        graphs = composition.read_scene_graphs(save(tmp_path / "graphs.json", scenes), folder)
+    assert [(graph.image, graph.path) for graph in graphs] == [("good", folder / "good.png")]
+    assert dict(zip(graphs.skipped.image, graphs.skipped.reason, strict=True)) == {
+        "dangling": "a dangling id",
+        "unseen": "no image",
+        "hollow": "no image",
+        "odd": "a malformed record",
+        "empty": "no objects",
+    }
+    report = composition.discarded(composition.skill_trials(graphs)).set_index(["what", "why"])["count"]
+    assert report["graph", "no image"] == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_editors_save_them(tmp_path, encoding):
+    scenes = as_gqa({"007": KITCHEN, "café": {"objects": {"a": ("crêpe", [])}, "relations": []}})
+    saved = tmp_path / "saved.json"
+    saved.write_bytes(json.dumps(scenes, indent=2, ensure_ascii=False).replace("\n", "\r\n").encode(encoding))
+    graphs = composition.read_scene_graphs(saved)
+    assert graphs == composition.read_scene_graphs(save(tmp_path / "clean.json", scenes))
+    assert [graph.image for graph in graphs] == ["007", "café"]
+
+
+def test_json_lines(tmp_path):
+    listed = as_visual_genome({"1": KITCHEN, "2": random_scene(0)})["scene_graphs"]
+    expected = composition.read_scene_graphs(save(tmp_path / "list.json", listed))
+    (tmp_path / "lines.jsonl").write_text("\n\n".join(map(json.dumps, listed)))
+    assert composition.read_scene_graphs(tmp_path / "lines.jsonl") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not valid JSON"),
+        ("[]", "no usable scene graph"),
+        ("[1, 2]", "a graph is a JSON object"),
+        ('[{"image_id": 1, "objects": [', "record 1.*cut short"),
+        ('{"a": {"objects": {}}} {"b": 1}', "JSON Lines"),
+        ("[" * 200_000, "nested past the limit"),
+        (json.dumps({"a": {"objects": {"k": {"name": "x" * 10_001}}}}), "image a: a name has 10,001 characters"),
+    ],
+    ids=range(7),
+)
+def test_bad_files_name_the_cause(tmp_path, text, message):
+    (tmp_path / "bad.json").write_text(text)
+    with pytest.raises(InputError, match=rf"bad\.json.*{message}"):
+        composition.read_scene_graphs(tmp_path / "bad.json")
+
+
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@given(st.lists(JSON, max_size=3), st.integers(1, 9), st.sampled_from([None, 1]))
+def test_streaming_agrees_with_json_loads_wherever_a_chunk_ends(tmp_path_factory, values, chunk, indent):
+    path = tmp_path_factory.getbasetemp() / "streamed.json"
+    content = {f"é\\{n}": {"value": value, "n": -1.5e-7} for n, value in enumerate(values)}
+    path.write_text(json.dumps(content, indent=indent))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(records, "_CHUNK", chunk)
+        assert dict(records.records(path)) == content
+
+
+@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@given(JSON)
+def test_any_record_is_read_or_counted_beside_a_good_one(tmp_path_factory, record):
+    path = save(tmp_path_factory.getbasetemp() / "any.json", as_gqa({"good": KITCHEN}) | {"other": record})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("warnings.warn", lambda *_, **__: None)
+        graphs = composition.read_scene_graphs(path)
+    assert sorted([graph.image for graph in graphs] + list(graphs.skipped.image)) == ["good", "other"]
+
+
+def test_tri_he_gives_the_published_triples(tri_he, mirror):
+    expected = composition.read_scene_graphs(mirror / "tri_he" / "derived_sceneGraphs.json")
+    assert len(tri_he) == 300
+    assert [(g.image, g.path, facts(g)) for g in tri_he] == [(g.image, g.path, facts(g)) for g in expected]
+
+
+def test_tri_he_never_binds_two_facts_to_a_name_that_repeats(tmp_path):
+    entry = {
+        "instance": [],
+        "all_object": ["shirt", "shirt", "man"],
+        "triplets": ["(shirt, is, red)", "(shirt, wearing, man)"],
+    }
+    captions = composition.skill_trials(composition.read_scene_graphs(save(tmp_path / "t.json", {"1": entry}))).caption
+    assert captions.str.contains("man wearing a shirt").any()
+    assert not captions.str.contains("wearing a red shirt").any()
+
+
+def test_real_visual_genome_and_gqa_records(mirror):
+    files = data.fetch_all("scene_graph_formats")
+    with pytest.warns(UserWarning, match="record 50 of vg_relationships.json has no image id"):
+        graphs = composition.read_scene_graphs([files["vg_relationships.json"], files["vg_objects.json"]])
+    assert len(graphs) == 49
+    assert ("man", "wears", "shoes") in facts(graphs[0])[2]
+    assert all(len(set(graph.relations)) == len(graph.relations) for graph in graphs)
+    raw = json.loads(files["gqa_debug_sceneGraphs.json"].read_text())
+    for graph in composition.read_scene_graphs(files["gqa_debug_sceneGraphs.json"]):
+        assert len(graph.relations) == sum(len(entry["relations"]) for entry in raw[graph.image]["objects"].values())
+
+
+def test_a_named_dataset_is_unpacked_from_its_archives(cache, tmp_path):
+    with pytest.raises(Unreachable, match=r"sceneGraphs\.zip"):
+        composition.scene_graphs("gqa")
+    (cache / "datasets" / "gqa").mkdir(parents=True)
+    with zipfile.ZipFile(cache / "datasets" / "gqa" / "sceneGraphs.zip", "w") as archive:
+        archive.writestr("val_sceneGraphs.json", json.dumps(as_gqa({"1": KITCHEN, "2": KITCHEN})))
+    with zipfile.ZipFile(cache / "datasets" / "gqa" / "images.zip", "w") as archive:
+        for path in pictures(tmp_path / "made", "12").iterdir():
+            archive.write(path, f"images/{path.name}")
+    assert [graph.path.name for graph in composition.scene_graphs("gqa", 1)] == ["1.png"]
+    with pytest.raises(InputError, match="Did you mean 'tri_he'"):
+        composition.scene_graphs("trihe")

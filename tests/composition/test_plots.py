@@ -1,0 +1,92 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.composition.scenes import Scorer, noise, planted_load
+from vlmbook import InputError, composition, render, theme
+from vlmbook.composition.findings import difference
+
+NAME = r"_my $\model$"
+
+
+@pytest.fixture(scope="module")
+def scored(skill, integration):
+    theme.use()
+    trials = pd.concat([skill, integration])
+    blind = composition.score_blind(Scorer(lambda text: 9 + noise(text[::-1]), "org/lm"), trials)
+    return composition.score(Scorer(name=NAME), trials), blind
+
+
+def lines(ax):
+    return {line.get_label(): line for line in ax.lines}
+
+
+def test_panels_draw_each_controlled_value_and_the_tables_slope():
+    results = planted_load(0, (-0.06, 0, 0), images=600)
+    own, cross, _ = composition.plot_load(results, level="OAR").axes
+    slope = composition.skill_load(results).slope[0]
+    x, y = lines(own)["trend"].get_data()
+    assert np.diff(y) / np.diff(x) == pytest.approx([slope, slope])
+    assert own.get_title().startswith(f"Self-load: −{-100 * slope:.1f} ± ")
+    for value in range(1, 5):
+        means = results[results.objects == value].groupby("attributes").correct.mean()
+        assert lines(cross)[str(value)].get_ydata() == pytest.approx(means.to_numpy())
+
+
+def test_a_slope_that_cannot_be_estimated_is_written_and_not_drawn():
+    results = planted_load(0).assign(relations=2)
+    last = composition.plot_load(results).axes[-1]
+    assert last.get_title() == "Cross-load: not estimable"
+    assert "trend" not in lines(last)
+    assert [text.get_text() for text in composition.plot_slopes(results).axes[0].texts] == ["not estimable"]
+
+
+@pytest.mark.parametrize("plot", ["plot_recall", "plot_slopes", "plot_gap", "plot_complexity", "plot_load"])
+def test_every_figure_shows_chance_the_blind_baseline_and_a_name_as_typed(scored, plot):
+    figure = getattr(composition, plot)(*scored)
+    labels = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert {"chance", "blind (lm)"} <= set(labels)
+    assert NAME in labels or figure.get_suptitle().startswith(NAME)
+    assert render.png(figure, 30).startswith(b"\x89PNG")
+
+
+def test_dots_stand_at_the_estimates(scored):
+    results, blind = scored
+    drawn = lines(composition.plot_gap(results).axes[3])[NAME].get_xdata()
+    assert drawn[:-1] == pytest.approx(composition.integration_gap(results).net_gap.to_numpy())
+    drawn = lines(composition.plot_audit(blind).axes[0])["org/lm"].get_xdata()
+    assert drawn == pytest.approx(composition.perplexity_audit(blind, by="skill").effect.to_numpy())
+
+
+def test_an_unknown_model_is_named(scored):
+    with pytest.raises(InputError, match="Unknown model 'other'"):
+        composition.plot_load(scored[0], model="other")
+
+
+def test_the_gallery_marks_the_change_in_the_negative_that_won(scored):
+    results = scored[0].query("setting == 'skill'")
+    misses = composition.worst_misses(results, 3)
+    assert misses.margin[0] == results.margin.min()
+    assert misses.skill.nunique() == misses.image.nunique() == 3
+    assert all(row.negative == max(row.negatives, key=noise) for row in misses.itertuples())
+    text = " ".join(text.get_text() for text in composition.plot_misses(results, 3).texts)
+    assert all(f"[{word}]" in text for word in misses.change[0].split(" → "))
+
+
+def test_a_difference_is_in_whole_words():
+    assert difference("A cat, on a mat.", "A car, on a mat.") == ("A", "cat", "car", ", on a mat.")
+    assert difference("A cup on a box.", "A cup next to a box.") == ("A cup", "on", "next to", "a box.")
+
+
+def test_statistics_and_plots_need_no_torch():
+    script = """
+import sys, vlmbook as vb
+from vlmbook import composition as c
+results, blind = vb.recorded("composition_results"), vb.recorded("composition_blind")
+c.plot_load(results, blind), c.plot_gap(results, blind), c.plot_audit(blind)
+print(sorted({"torch", "transformers", "inflect"} & set(sys.modules)))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

@@ -1,0 +1,120 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.composition.scenes import KITCHEN, Scorer, noise, pictures, save
+from vlmbook import InputError, composition, data
+
+
+def test_outcomes_match_a_plain_loop(skill, integration):
+    trials = pd.concat([skill[:200], integration[:200]])
+    for row in composition.score(Scorer(), trials).itertuples():
+        own, others = noise(row.caption), np.array([noise(text) for text in row.negatives])
+        assert row.margin == pytest.approx(own - others.max())
+        assert (row.correct, row.rival, row.choices) == (own > others.max(), others.argmax(), len(others) + 1)
+        assert row.beaten == pytest.approx((own > others).mean())
+
+
+@pytest.mark.parametrize("rule", [lambda _: 0.25, lambda text: 0.25 + 1e-8 * noise(text)])
+def test_a_constant_scorer_gets_zero(skill, integration, rule):
+    for trials in (skill, integration):
+        results = composition.score(Scorer(rule), trials[:500])
+        assert not results.correct.any()
+        assert not results.margin.any()
+
+
+def test_a_real_model_is_scored_by_its_cosines(tiny_model, skill):
+    results = composition.score(tiny_model, skill[:12])
+    for row in results.itertuples():
+        cosines = tiny_model.embed_texts([row.caption, *row.negatives]) @ tiny_model.embed_images([row.path])[0]
+        assert row.margin == pytest.approx(cosines[0] - cosines[1:].max(), abs=1e-5)
+    table = composition.compare(tiny_model, row.path, row.caption, "\n".join(row.negatives) + "\n\n")
+    assert table.score.tolist() == pytest.approx(sorted(cosines, reverse=True), abs=1e-5)
+
+
+def test_truncation_alone_looks_like_load_until_it_is_taken_out(skill):
+    truths = {caption[:60] for caption in skill.caption}
+    scorer = Scorer(lambda text: (text in truths) + 1.2 * noise(text), context=60)
+    results = composition.score(scorer, skill[skill.skill == "object"])
+    with_all, without = (composition.skill_load(r, pool=True) for r in (results, composition.untruncated(results)))
+    assert (with_all.upper < -0.02).all()
+    assert (without.p > 0.005).all()
+
+
+def test_numbers_travel_without_text_and_find_their_own_trials_again(graphs, skill):
+    results = composition.score(Scorer(), skill[:60])
+    numbers = composition.without_text(results)
+    assert not {"caption", "negatives", "path"} & set(numbers)
+    assert composition.with_text(numbers, skill)[results.columns].equals(results)
+    assert composition.with_text(numbers, composition.skill_trials(graphs[:2], seed=1)).empty
+
+
+def test_an_unreadable_image_is_named_and_skipped_only_on_request(tiny_model, skill, tmp_path):
+    (tmp_path / "cut.png").write_bytes(b"\x89PNG")
+    trials = pd.concat([skill[:2], skill[2:4].assign(path=str(tmp_path / "cut.png"))])
+    with pytest.raises(InputError, match=r"cut\.png"):
+        composition.score(tiny_model, trials)
+    with pytest.warns(UserWarning, match=r"1 unreadable images: cut\.png"):
+        assert len(composition.score(tiny_model, trials, skip_unreadable=True)) == 2
+
+
+def test_bad_trials(skill, read):
+    for trials, message in [
+        (composition.skill_trials(read(KITCHEN)), "images="),
+        (skill[:0], "no trials"),
+        (skill.drop(columns="negatives"), "no column 'negatives'"),
+        (skill[:2].assign(negatives="a dog"), "no list of negatives"),
+        (skill[:2].assign(caption="x" * 10_001), "10,000 characters"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            composition.score(Scorer(), trials)
+    with pytest.raises(InputError, match="no finite score"):
+        composition.score(Scorer(lambda _: np.nan), skill[:2])
+
+
+def test_results_from_a_spreadsheet(skill, tmp_path):
+    results = composition.score(Scorer(name="007"), skill).drop(columns=["negatives", "path"])
+    typed = results.assign(correct=results.correct.map({True: "TRUE", False: "no"}), level=results.level.str.lower())
+    typed.rename(columns=str.title).to_csv(tmp_path / "r.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
+    read = composition.read_results(tmp_path / "r.csv")
+    pd.testing.assert_frame_equal(composition.skill_load(read, pool=True), composition.skill_load(results, pool=True))
+    typed.assign(correct="maybe").to_csv(tmp_path / "r.csv", index=False)
+    with pytest.raises(InputError, match="row 2: correct is 'maybe'"):
+        composition.read_results(tmp_path / "r.csv")
+
+
+def test_compass_release(tmp_path):
+    parts = [{"There is a cup.": ["There is a jar."], "replaced": "object"}]
+    parts += [{"replaced": "attribute", "There is a red cup.": ["There is a blue cup."]}]
+    for image in ("1", "2"):
+        save(tmp_path / "gt-caption/l2-OA" / f"{image}.json", {"2": "A red cup.", "3": "A big red cup."})
+        save(
+            tmp_path / "compositional-integration/l2-OA/composed" / f"{image}.json",
+            {"2": ["A red jar.", "A blue cup."]},
+        )
+        save(tmp_path / "compositional-integration/l2-OA/decomposed" / f"{image}.json", {"2": parts})
+    with pytest.warns(UserWarning, match="Skipped 3 trials"):
+        trials = composition.read_compass(tmp_path, pictures(tmp_path / "photos", ["1"]))
+    assert trials[["level", "setting", "skill", "objects", "attributes"]].to_numpy().tolist() == [
+        ["OA", "composed", "all", 1, 1],
+        ["OA", "decomposed", "object", 1, 1],
+        ["OA", "decomposed", "attribute", 1, 1],
+    ]
+    assert composition.discarded(trials)["count"].tolist() == [2, 3]
+    results = composition.score(Scorer(lambda text: "jar" not in text and "A blue" not in text), trials)
+    assert composition.integration_gap(results)[["composed", "decomposed"]].iloc[0].tolist() == [1, 0]
+    save(tmp_path / "gt-caption/l2-OA/1.json", ["A red cup."])
+    with pytest.raises(InputError, match=r"1\.json.*not in COMPASS's layout"):
+        composition.read_compass(tmp_path)
+
+
+def test_sugarcrepe(mirror, tmp_path):
+    files = data.fetch_all("sugarcrepe", "*.json")
+    copies = [save(tmp_path / name, data.read_json(path)) for name, path in files.items()]
+    assert len(composition.read_sugarcrepe(tmp_path)) == 7511
+    with pytest.warns(UserWarning, match="Skipped 7,158 trials"):
+        trials = composition.read_sugarcrepe(mirror / "sugarcrepe")
+    recalls = composition.recall(composition.score(Scorer(), trials), by="level")
+    assert (recalls.trials.sum(), set(recalls.chance), len(recalls)) == (353, {0.5}, 7)
+    with pytest.raises(InputError, match=r"entry '0'.*negative_caption"):
+        composition.read_sugarcrepe(save(copies[0], {"0": {"filename": "a.jpg", "caption": "A cat."}}))
