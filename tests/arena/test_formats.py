@@ -82,6 +82,10 @@ def test_names_that_differ_only_in_capitals_are_pointed_out(read):
         read("model_a,model_b,winner\nGPT,y,a\ngpt,y,b\n")
 
 
+def test_an_accent_is_the_same_however_it_is_encoded(read):
+    assert read("model_a,model_b,winner\nB\u00e9ta,y,a\nBe\u0301ta,y,b\n")["model_a"].nunique() == 1
+
+
 def test_chatbot_arena_conversations_give_answers_and_lengths(read):
     def chat(content):
         return [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": content}]

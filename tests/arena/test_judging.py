@@ -116,6 +116,16 @@ def test_the_cost_is_what_is_then_sent():
     assert arena.cost(requests, client).calls == 0
 
 
+def test_a_judge_is_put_to_the_pairs_that_people_voted_on():
+    people = judged(prefers_longer, SCHEDULE)[0][
+        ["instruction", "image", "model_a", "model_b", "winner", "answer_a", "answer_b"]
+    ]
+    votes = arena.read_battles(pd.concat([people] * 5))
+    battles, asked = judged(prefers_longer, *arena.voted_pairs(votes, TASKS))
+    assert len(asked) == 40
+    assert arena.agreement(votes, battles).loc[("5/5", "judge"), ["agreement", "n"]].tolist() == [1, 20]
+
+
 def test_an_empty_schedule_asks_nothing():
     battles, asked = judged(prefers_longer, arena.random_schedule(ANSWERS, 0))
     assert (len(battles), asked) == (0, [])

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from tests.arena.helpers import simulated, table, truth
 from vlmbook import InputError, arena, data
+from vlmbook.arena import bradley_terry
+from vlmbook.arena.battles import instruction_codes, outcomes
 
 POINTS = 400 / np.log(10)
 
@@ -55,6 +57,18 @@ def test_intervals_match_cluster_robust_errors():
     expected, _ = logistic_fit(battles, cov_type="cluster", cov_kwds={"groups": groups})
     board = arena.leaderboard(battles, samples=4000).sort_index()
     assert (board["upper"] - board["lower"]).to_numpy() == pytest.approx(3.92 * expected["se"], rel=0.07)
+
+
+@pytest.mark.parametrize("many_models", [0, 150])
+def test_each_bootstrap_sample_is_a_whole_fit(many_models, monkeypatch):
+    monkeypatch.setattr(bradley_terry, "MANY_MODELS", many_models)
+    o = outcomes(simulated(n=300, tasks=8))
+    units = instruction_codes(o.battles)
+    samples = bradley_terry.BradleyTerry(o.a, o.b, o.score, o.weight, units).bootstrap(5, np.random.default_rng(0))
+    weights = np.random.default_rng(0).standard_exponential((8, 5), np.float32)
+    for sample, weight in zip(samples, weights.T, strict=True):
+        expected = logistic_fit(o.battles.assign(weight=weight[units]))[0]["rating"]
+        assert 1000 + POINTS * sample == pytest.approx(expected, abs=0.02)
 
 
 def test_battles_without_an_instruction_are_independent():

@@ -72,6 +72,12 @@ def test_from_a_pair_to_its_image_answers_and_reasons(tmp_path):
     assert "<i>" not in card
 
 
+def test_single_and_multi_image_battles_are_rated_apart():
+    mixed = table(("x", "y", "a"), ("x", "y", "b"), image=["one.png", '["one.png", "two.png"]'])
+    parted = views.by_image_count({"mixed": mixed, "plain": BATTLES})
+    assert {name: len(each) for name, each in parted.items()} == {"mixed_single": 1, "mixed_multi": 1, "plain": 600}
+
+
 def test_the_worst_losses_are_to_the_weakest():
     worst = arena.worst_losses(BATTLES, "m3", 2)
     assert worst[["opponent", "result"]].equals(pd.DataFrame({"opponent": "m5", "result": "lost"}, worst.index))

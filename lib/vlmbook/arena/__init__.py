@@ -29,7 +29,7 @@ from vlmbook.arena.metrics import metric_battles, score_answers
 from vlmbook.arena.online import elo, elo_shuffles
 from vlmbook.arena.plots import plot_comparison, plot_elo_order, plot_families, plot_head_to_head, plot_leaderboard
 from vlmbook.arena.ratings import leaderboard, rating_gaps
-from vlmbook.arena.schedules import next_battles, paper_schedule, random_schedule
+from vlmbook.arena.schedules import next_battles, paper_schedule, random_schedule, voted_pairs
 from vlmbook.arena.tasks import judgeable, read_tasks, visit_bench, with_image_files
 from vlmbook.arena.verdicts import parse_verdict
 from vlmbook.arena.views import battle_card, battles_of, standing, worst_losses
@@ -91,6 +91,7 @@ __all__ = [
     "standing",
     "verbs_and_objects",
     "visit_bench",
+    "voted_pairs",
     "win_rates",
     "with_image_files",
     "with_short_captions",

@@ -37,7 +37,7 @@ def read_answers(
             "Call that column 'answer', or name it with column=."
         )
     if model is None:
-        models = text(table["model"]).unique() if "model" in table else []
+        models = text(table["model"]).str.normalize("NFC").unique() if "model" in table else []
         if len(models) > 1:
             raise InputError(f"{where} holds the answers of {listed(models)}. Give one file for each model.")
         header = _ANSWER_HEADER.fullmatch(candidates[0])

@@ -4,7 +4,7 @@ Battles between the same two models collapse into one cell. A bootstrap sample g
 so one sparse product turns a batch of samples into the cells' wins and losses, and no battle is visited in a fit.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,10 @@ from scipy.special import expit
 
 BATCH_VALUES = 4_000_000  # the most numbers in any one array of a batch
 TOLERANCE = 1e-5  # in log-odds, which is 0.002 Elo points
+MANY_MODELS = 150  # past this, factoring a matrix for each sample costs more than iterating
 RIDGE = 1e-2  # keeps a covariate's coefficient finite where it alone explains every battle
+
+Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class BradleyTerry:
@@ -55,10 +58,11 @@ class BradleyTerry:
         self._results.eliminate_zeros()
 
         wins, losses = np.split(self._results @ self._unit_sizes[:, None], 2)
-        self.parameters = self._newton(np.zeros((self.size, 1)), wins, wins + losses)[:, 0]
-        inverse = np.linalg.inv(self._hessians(expit(self._design @ self.parameters)[:, None], wins + losses)[0])
-        self._inverse_hessian = inverse
-        self.covariance = inverse.copy()  # as it would be if all battles were independent
+        fitted = self._newton(np.zeros((self.size, 1)), wins, wins + losses, self._solve)
+        p = expit(self._design @ fitted)
+        self._inverse_hessian = np.linalg.inv(self._hessians((wins + losses) * p * (1 - p))[0])
+        self.parameters = fitted[:, 0]
+        self.covariance = self._inverse_hessian.copy()  # as it would be if all battles were independent
         self.covariance[:n, :n] -= 1 / n
 
     def bootstrap(self, samples: int, rng: np.random.Generator) -> np.ndarray:
@@ -79,38 +83,49 @@ class BradleyTerry:
             yield np.split((results @ (weights + np.float32(1e-6))).astype(float), 2)
 
     def _refit(self, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
-        """Step with the whole data's Hessian for as long as that converges quickly, as it does on large arenas."""
+        """Step with the whole data's Hessian for as long as that converges quickly, as it does with many battles."""
         theta, last = np.repeat(self.parameters[:, None], wins.shape[1], axis=1), 4.0
         while last > TOLERANCE:
             step = self._inverse_hessian @ self._gradient(theta, expit(self._design @ theta), wins, games)
             if np.abs(step).max() > last / 2:
-                return self._newton(theta, wins, games)
+                return self._newton(theta, wins, games, self._solve if self.size <= MANY_MODELS else self._iterate)
             theta, last = theta + step, np.abs(step).max()
         return theta
 
-    def _newton(self, theta: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
-        theta, batch = theta.copy(), max(1, BATCH_VALUES // self.size**2)
-        for start in range(0, theta.shape[1], batch):
-            moving = np.arange(theta.shape[1])[start : start + batch]
-            for _ in range(500):
-                p = expit(self._design @ theta[:, moving])
-                gradient = self._gradient(theta[:, moving], p, wins[:, moving], games[:, moving])
-                step = np.linalg.solve(self._hessians(p, games[:, moving]), gradient.T[:, :, None])[:, :, 0].T
-                reach = np.abs(self._design @ step).max(axis=0)
-                theta[:, moving] += (
-                    step * np.log1p(reach + 1e-12) / (reach + 1e-12)
-                )  # damped so that it cannot overshoot
-                if not len(moving := moving[reach > TOLERANCE**0.5]):  # the error left is about the step squared
-                    break
-            else:
-                raise ArithmeticError("The Bradley-Terry fit did not converge.")
-        return theta
+    def _newton(self, theta: np.ndarray, wins: np.ndarray, games: np.ndarray, solve: Solver) -> np.ndarray:
+        moving = np.arange(theta.shape[1])
+        for _ in range(500):
+            p = expit(self._design @ theta[:, moving])
+            gradient = self._gradient(theta[:, moving], p, wins[:, moving], games[:, moving])
+            step = solve(games[:, moving] * p * (1 - p), gradient)
+            reach = np.abs(self._design @ step).max(axis=0) + 1e-12
+            theta[:, moving] += step * np.log1p(reach) / reach  # damped, so that it cannot overshoot
+            if not len(moving := moving[reach > TOLERANCE**0.5]):  # the error left is about the step squared
+                return theta
+        raise ArithmeticError("The Bradley-Terry fit did not converge.")
+
+    def _solve(self, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        return np.linalg.solve(self._hessians(curvature), gradient.T[:, :, None])[:, :, 0].T
+
+    def _iterate(self, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """The same by conjugate gradients, preconditioned with the whole data's Hessian. It builds no matrix."""
+        step, residual = np.zeros_like(gradient), gradient
+        direction = self._inverse_hessian @ residual
+        error = first_error = (residual * direction).sum(axis=0)
+        while (error > 1e-6 * first_error + 1e-20).any():
+            pushed = self._design.T @ (curvature * (self._design @ direction)) + self._penalty @ direction
+            length = error / ((direction * pushed).sum(axis=0) + 1e-300)
+            step, residual = step + length * direction, residual - length * pushed
+            guess = self._inverse_hessian @ residual
+            error, last_error = (residual * guess).sum(axis=0), error
+            direction = guess + error / (last_error + 1e-300) * direction
+        return step
 
     def _gradient(self, theta: np.ndarray, p: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
         return self._design.T @ (wins - games * p) - self._penalty @ theta
 
-    def _hessians(self, p: np.ndarray, games: np.ndarray) -> np.ndarray:
-        return (self._outer @ (games * p * (1 - p))).T.reshape(-1, self.size, self.size) + self._penalty
+    def _hessians(self, curvature: np.ndarray) -> np.ndarray:
+        return (self._outer @ curvature).T.reshape(-1, self.size, self.size) + self._penalty
 
 
 def _rows(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:

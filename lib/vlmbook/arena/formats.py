@@ -72,7 +72,7 @@ def _read(source: Path | pd.DataFrame, where: object, baseline: str) -> pd.DataF
     if not {"model_a", "model_b"} <= set(table):
         raise _missing(table, where, "model_b" if "model_a" in table else "model_a")
     for column in table.columns.intersection(TEXT_COLUMNS):
-        table[column] = text(table[column])
+        table[column] = text(table[column]) if column == "image" else text(table[column]).str.normalize("NFC")
     table["winner"] = _winners(table, where)
     table[["model_a", "model_b"]] = table[["model_a", "model_b"]].replace("human_verified_reference", REFERENCE)
     if "instruction" not in table:
@@ -84,10 +84,13 @@ def _read(source: Path | pd.DataFrame, where: object, baseline: str) -> pd.DataF
                 table[f"length_{side}"] = table[f"answer_{side}"].str.len()
     for column in table.columns.intersection(["weight", "length_a", "length_b"]):
         table[column] = data.numbers(table[column], where, whole=column != "weight")
+    table = table.fillna({"weight": 1})
     checked = outcomes(table, where)
-    spellings = Counter(name.casefold() for name in checked.models)
-    if alike := [name for name in checked.models if spellings[name.casefold()] > 1]:
-        warnings.warn(f"{where}: {listed(alike)} differ only in capitals, and are rated apart.", stacklevel=3)
+    spellings = Counter(map(plain_name, checked.models))
+    if alike := [name for name in checked.models if spellings[plain_name(name)] > 1]:
+        warnings.warn(
+            f"{where}: {listed(alike)} differ only in capitals or punctuation, and are rated apart.", stacklevel=3
+        )
     first = ["instruction", "model_a", "model_b", "winner"]
     return checked.battles[[*first, *table.columns.drop([*first, "failure"], errors="ignore")]]
 

@@ -37,8 +37,8 @@ def meteor(answers: Sequence[str], references: Sequence[str]) -> list[float]:
 
     try:
         wordnet.ensure_loaded()
-    except LookupError:
-        raise Unreachable("METEOR needs WordNet. Install it with: python -m nltk.downloader wordnet") from None
+    except (LookupError, PermissionError) as error:  # NLTK refuses a copy made of hard links, as conda's is
+        raise Unreachable("METEOR needs WordNet. Install it with: python -m nltk.downloader wordnet") from error
     return [single_meteor_score(words(r), words(a)) for a, r in zip(answers, references, strict=True)]
 
 

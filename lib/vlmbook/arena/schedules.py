@@ -1,5 +1,6 @@
 """Which battles to pay for. A schedule is a table of `task`, `model_a` and `model_b`, with sides drawn at random."""
 
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy.special import expit
 
 from vlmbook.arena.battles import REFERENCE, outcomes
 from vlmbook.arena.bradley_terry import BradleyTerry
+from vlmbook.arena.human_agreement import PAIR, by_pair
+from vlmbook.arena.tasks import task_id
 from vlmbook.errors import InputError, unknown
 
 
@@ -66,6 +69,19 @@ def next_battles(
         tasks.append(task)
         opponents.append(models[best])
     return _schedule(tasks, [newcomer] * len(tasks), opponents, seed + len(played))
+
+
+def voted_pairs(votes: pd.DataFrame, tasks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The schedule and the answers that put a judge to the pairs that people voted on, to test it against them."""
+    if not {"image", "answer_a", "answer_b"} <= set(votes):
+        raise InputError("To judge voted pairs again, the votes need the columns image, answer_a and answer_b.")
+    pairs = by_pair(votes).drop_duplicates(PAIR)
+    pairs = pairs.assign(task=list(map(task_id, pairs["image"], pairs["instruction"])))
+    if (absent := ~pairs["task"].isin(tasks["task"])).any():
+        warnings.warn(f"{absent.sum()} of {len(pairs)} pairs are on none of the tasks, and are left out.", stacklevel=2)
+    pairs = pairs[~absent]
+    answers = pd.concat(pairs.assign(model=pairs[f"model_{side}"], answer=pairs[f"answer_{side}"]) for side in "ab")
+    return pairs[["task", "model_a", "model_b"]], answers[["model", "task", "answer"]]
 
 
 def _belief(battles: pd.DataFrame | None, models: pd.Index) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -87,8 +88,8 @@ def with_image_files(tasks: pd.DataFrame, folder: PathLike | None = None) -> pd.
 
 
 def task_id(image: str, instruction: str) -> str:
-    """The same for an image given by URL or by name, and whatever a spreadsheet did to the instruction's spaces."""
-    key = [[file_name(each) for each in items(image)], instruction.split()]
+    """The same for an image given by URL or by name, however the instruction's spaces and accents are encoded."""
+    key = [[file_name(each) for each in items(image)], unicodedata.normalize("NFC", instruction).split()]
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]
 
 

@@ -49,6 +49,20 @@ def battles_of(battles: pd.DataFrame, model: str, opponent: str = ALL) -> pd.Dat
     return select(own, opponent=opponent)
 
 
+def by_image_count(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The tables, with any that mixes single-image and multi-image battles parted in two, as the paper rates them."""
+    parted = {}
+    for name, battles in tables.items():
+        several = battles["image"].map(items).str.len() > 1 if "image" in battles else pd.Series(False)
+        if several.nunique() == 1:
+            parted[name] = battles
+            continue
+        for split, rows in {"single": ~several, "multi": several}.items():
+            part = parted[f"{name}_{split}"] = battles[rows].copy()
+            part.attrs = battles.attrs | {"title": f"{battles.attrs.get('title', name)}, {split}-image"}
+    return parted
+
+
 def ratings_view(battles: pd.DataFrame, board: pd.DataFrame, *, top: int = 15, **values: str) -> list[Any]:
     """The best models' ratings on some of the battles, beside their `board` on all of them."""
     chosen = select(battles, **values)
