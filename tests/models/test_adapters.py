@@ -106,12 +106,14 @@ def test_siglip(family, tuned, device, photos, tmp_path):
     stock, processor = families.saved(family, tmp_path)
     model = vb.load_model(f"hf:{tmp_path}", device, "float32")
     canonical = [open_clip.tokenizer.canonicalize_text(text) for text in [*TEXTS, "long " * 20]]
-    ids = processor.tokenizer(canonical, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
+    tokenizer = hf.AutoTokenizer.from_pretrained(tmp_path)
+    ids = tokenizer(canonical, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
     expected = stock(input_ids=ids.input_ids, **processor.image_processor(opened(photos), return_tensors="pt"))
     assert_same(model.embed_images(photos), expected.image_embeds)
     assert_same(model.embed_texts([*TEXTS, "long " * 20]), expected.text_embeds)
     assert model.runner.adapter.tuned == tuned
-    assert model.truncated(["a" * 63, "a" * 64]).tolist() == [False, True]
+    fits = 64 - len(tokenizer("").input_ids)
+    assert model.truncated(["a" * fits, "a" * (fits + 1)]).tolist() == [False, True]
 
 
 def test_clip_in_transformers(device, photos, tmp_path):

@@ -4,6 +4,7 @@ It is faster than those for three reasons: query, key and value are one product;
 residual addition run inside oneDNN's kernel; and the last layer finishes only the tokens that are pooled.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ Attend = Callable[[Tensor, int], Tensor]  # (query, key and value [token, 3 * wi
 
 _WINDOW = 32
 _QUICK = 1.702
+_SLOW_TANH = torch.backends.cpu.get_cpu_capability() == "AVX2"  # there oneDNN's costs a quarter as much as the product
 # By oneDNN's name for each: (operation, algorithm).
 _ACTIVATIONS: dict[tuple[str, str], Callable[[Tensor], Tensor]] = {
     ("none", ""): lambda x: x,
@@ -61,6 +63,8 @@ class Dense:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, runtime.batch_tokens)
 
     def __call__(self, x: Tensor) -> Tensor:
+        if self.onednn and self.activation == ("gelu", "tanh") and _SLOW_TANH and x.dtype == torch.float32:
+            return _gelu_by_sigmoid(torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], ""))
         if self.onednn:
             operation, algorithm = self.activation
             return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, operation, [], algorithm)
@@ -70,6 +74,14 @@ class Dense:
         if self.onednn:
             return torch.ops.mkldnn._linear_pointwise.binary(x, residual, self.weight, self.bias, "add")
         return self(x).add_(residual)
+
+
+def _gelu_by_sigmoid(x: Tensor) -> Tensor:
+    """The tanh form of GELU, in place, through (1 + tanh z) / 2 = sigmoid 2z, on slices that stay in cache."""
+    scale = 2 * math.sqrt(2 / math.pi)
+    for part in x.split(32 * torch.get_num_threads()):
+        part.mul_(torch.addcmul(x.new_tensor(scale), part, part, value=0.044715 * scale).mul_(part).sigmoid_())
+    return x
 
 
 class Layer:
