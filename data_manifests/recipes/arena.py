@@ -78,7 +78,7 @@ def judged() -> None:
 
 def ablation() -> None:
     tasks = arena.judgeable(arena.visit_bench("multi"))
-    tasks = tasks[tasks["images"].str.len() == 2].sample(16, random_state=0)
+    tasks = tasks[(tasks["images"].str.len() == 2) & (tasks["short_caption"] != "")].sample(16, random_state=0)
     with served_judge() as model:
         data.record(arena.caption_ablation(model, tasks), "caption_ablation", kind="ablation", reader=JUDGE)
 

@@ -20,7 +20,9 @@ def test_agreement_by_hand():
     judge = table(*[("y", "x", w) for w in ("b", "tie", "a", "a", "a", "a")], instruction=list("012345"), judge="J")
     result = arena.agreement(people, judge)
     assert result.xs("J", level="judge")[["agreement", "n"]].to_numpy().tolist() == [[0.75, 2], [0, 1], [1, 1]]
-    assert result.xs("One rater (upper bound)", level="judge")["agreement"].tolist() == pytest.approx([1, 0.8, 0.7])
+    assert result.xs("Upper bound for one rater", level="judge")["agreement"].tolist() == pytest.approx([1, 0.8, 0.7])
+    each_vote = arena.agreement(people, judge, against="raters")["agreement"].xs("J", level="judge")
+    assert each_vote.tolist() == pytest.approx([0.75, 0.2, 0.7])
     assert arena.agreement(people, judge, raters=4).index.unique("level").tolist() == ["4/4"]
     with pytest.raises(InputError, match="Pairs have 4, 5"):
         arena.agreement(people, judge, raters=3)

@@ -44,7 +44,7 @@ def with_short_captions(chat: Chat, tasks: pd.DataFrame) -> pd.DataFrame:
 
 def ablation_requests(tasks: pd.DataFrame) -> list[list[Message]]:
     """What the caption ablation asks first: every task with its own caption, then every task with its short one."""
-    remedy = "VisIT-Bench's multi-image set has them; for others use arena.with_short_captions."
+    remedy = "Leave the task out, or make one with arena.with_short_captions."
     refuse(tasks, tasks["short_caption"] == "", "The tasks", f"there is no short caption. {remedy}")
     return [
         prompts.answering(caption, instruction)

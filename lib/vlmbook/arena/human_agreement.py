@@ -9,10 +9,10 @@ from scipy.special import stdtrit
 from vlmbook.arena.battles import clusters, outcomes
 from vlmbook.arena.ratings import fit
 from vlmbook.arena.shares import shares
-from vlmbook.errors import InputError
+from vlmbook.errors import InputError, unknown
 
 PAIR = ["instruction", "image", "one", "other"]
-ONE_RATER = "One rater (upper bound)"
+BOUNDS = {"majority": "Upper bound for one rater", "raters": "Upper bound"}
 CHANCE = "Chance"
 
 
@@ -30,12 +30,15 @@ def by_pair(battles: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def agreement(votes: pd.DataFrame, judges: pd.DataFrame, *, raters: int = 5) -> pd.DataFrame:
+def agreement(votes: pd.DataFrame, judges: pd.DataFrame, *, raters: int = 5, against: str = "majority") -> pd.DataFrame:
     """How often each judge picks the answer that most people picked, by the size of that majority ("5/5", "4/5", ...).
 
     It counts the pairs that have exactly `raters` votes, a majority for one answer, and a verdict from every judge. A
-    tie is half right. A rater is scored against a majority that includes their own vote, which no rater could better.
+    tie is half right. The upper bound is the share of votes that side with the majority. It bounds a single rater, who
+    helps to make that majority. With `against="raters"` a judge is scored on each vote, and it bounds any judge.
     """
+    if against not in BOUNDS:
+        raise unknown("value of against", against, BOUNDS)
     human, machine = _shared(votes, judges)
     tally = human.assign(ones=human["score"] == 1, others=human["score"] == 0).groupby(PAIR)
     pairs = tally[["ones", "others"]].sum()[tally.size() == raters]
@@ -47,9 +50,12 @@ def agreement(votes: pd.DataFrame, judges: pd.DataFrame, *, raters: int = 5) -> 
             f"No pair has a majority among exactly {raters} votes. Pairs have {counts}: set raters to one."
         )
 
-    one_rater = human.groupby(PAIR)["score"].mean().rename(ONE_RATER)
-    rows = machine.assign(**{ONE_RATER: one_rater}).loc[pairs.index]
-    rows = rows.where(pairs["truth"], 1 - rows, axis=0).assign(level=pairs["majority"].astype(str) + f"/{raters}")
+    rows = machine.assign(**{BOUNDS[against]: human.groupby(PAIR)["score"].mean()}).loc[pairs.index]
+    rows = rows.where(pairs["truth"], 1 - rows, axis=0)
+    if against == "raters":
+        for_majority, names = rows[BOUNDS[against]], machine.columns
+        rows[names] = rows[names].mul(for_majority, axis=0) + (1 - rows[names]).mul(1 - for_majority, axis=0)
+    rows = rows.assign(level=pairs["majority"].astype(str) + f"/{raters}")
     rows = rows.assign(cluster=clusters(rows.index.to_frame())).melt(["level", "cluster"], None, "judge", "score")
     table = shares(rows, ["level", "judge"], "agreement")
     for level, n in table["n"].groupby("level").first().items():

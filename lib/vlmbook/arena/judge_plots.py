@@ -8,24 +8,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vlmbook import theme
-from vlmbook.arena.human_agreement import CHANCE, ONE_RATER
+from vlmbook.arena.human_agreement import BOUNDS, CHANCE
 from vlmbook.arena.metrics import METRICS
 from vlmbook.arena.plots import BLUE, ORANGE, dots, figure_of, notes_column, percent_axis, rows_axes
 
 
 def plot_agreement(table: pd.DataFrame) -> Figure:
     """Agreement with the human majority: a panel for each size of majority, with chance and the upper bound."""
+    against, bound_name = next(item for item in BOUNDS.items() if item[1] in table.index.unique("judge"))
     levels = table.index.unique("level")
-    judges = table["agreement"].groupby("judge").mean().drop([CHANCE, ONE_RATER]).sort_values(ascending=False).index
+    judges = table["agreement"].groupby("judge").mean().drop([CHANCE, bound_name]).sort_values(ascending=False).index
     figure = Figure((2 + 2.2 * len(levels), 1.4 + 0.26 * len(judges)), layout="constrained")
-    for level, ax in zip(levels, figure.subplots(1, len(levels), sharey=True, squeeze=False)[0], strict=True):
-        rows, bound = table.loc[level].loc[judges], table.loc[(level, ONE_RATER)]
+    (panels,) = figure.subplots(1, len(levels), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.06})
+    for level, ax in zip(levels, panels, strict=True):
+        rows, bound = table.loc[level].loc[judges], table.loc[(level, bound_name)]
         entries = _judge_dots(rows_axes(judges, ax), rows, "agreement")
         percent_axis(ax, "")
         entries[CHANCE] = ax.lines[-1]
-        entries[ONE_RATER] = ax.axvline(bound["agreement"], color=theme.INK, linestyle=":", clip_on=False)
+        entries[bound_name] = ax.axvline(bound["agreement"], color=theme.INK, linestyle=":", clip_on=False)
         ax.set(title=f"{level} raters agree (n = {bound['n']:,.0f})", xticks=[0, 0.25, 0.5, 0.75, 1])
-    figure.supxlabel("Agreement with the human majority, with 95% interval", size=9)
+    figure.supxlabel(f"Agreement with the human {against}, with 95% interval", size=9)
     theme.legend(figure, entries, loc="outside upper center", ncols=4)
     return figure
 

@@ -5,7 +5,6 @@ import json
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -99,12 +98,17 @@ def file_name(image: str) -> str:
 
 def items(cell: str) -> list[str]:
     """The strings in a JSON list, which VisIT-Bench pads with NaN. Any other cell is a list of one."""
-    parsed: Any = None
-    with suppress(ValueError, RecursionError):
-        parsed = json.loads(cell) if cell.startswith("[") else None
-    return [item for item in (parsed if isinstance(parsed, list) else [cell]) if isinstance(item, str) and item]
+    return list(_by_position(cell).values())
 
 
 def _numbered(cell: str) -> str:
-    captions = items(cell)
-    return "\n".join(f"Image {n}: {c}" for n, c in enumerate(captions, 1)) if len(captions) > 1 else "".join(captions)
+    captions = _by_position(cell)
+    several = max(captions, default=1) > 1
+    return "\n".join(f"Image {position}: " * several + caption for position, caption in captions.items())
+
+
+def _by_position(cell: str) -> dict[int, str]:
+    parsed = [cell]
+    with suppress(ValueError, RecursionError):
+        parsed = json.loads(cell) if cell.startswith("[") else parsed
+    return {position: item for position, item in enumerate(parsed, 1) if isinstance(item, str) and item}
