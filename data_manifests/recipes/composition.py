@@ -12,7 +12,8 @@ SECOND_OPINION = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DATASETS = {"tri_he": None, "drawn": 50}
 LEVELS = ["OA", "OR", "OAR"]
-SKILL_CAPTIONS, INTEGRATION_CAPTIONS = 3, 1  # for each image
+SKILL_CAPTIONS = {"tri_he": 1, "drawn": 3}  # for each image
+INTEGRATION_CAPTIONS = {"tri_he": 1, "drawn": 1}
 
 
 def record(results: pd.DataFrame, name: str, **about: object) -> None:
@@ -26,7 +27,7 @@ def main() -> None:
     graphs = {name: composition.scene_graphs(name, n) for name, n in DATASETS.items()}
     makers = {composition.skill_trials: SKILL_CAPTIONS, composition.integration_trials: INTEGRATION_CAPTIONS}
     tables = [
-        make(some, per_image=captions, **options).assign(dataset=name)
+        make(some, per_image=captions[name], **options).assign(dataset=name)
         for name, some in graphs.items()
         for make, captions in makers.items()
     ]
@@ -35,7 +36,7 @@ def main() -> None:
     record(composition.score(model, trials), "composition_results", **sizes)
     record(composition.score_blind(blind, trials), "composition_blind", **sizes)
 
-    spare = composition.skill_trials(graphs["tri_he"], per_image=1, candidates=12, **options | {"levels": ["OAR"]})
+    spare = composition.skill_trials(graphs["tri_he"], per_image=1, candidates=12, **options)
     balanced = composition.balance(blind, spare)
     checks = [composition.score_blind(each, balanced) for each in (blind, load_language_model(SECOND_OPINION))]
     table = pd.concat(checks, ignore_index=True).assign(dataset="tri_he, balanced")

@@ -78,9 +78,10 @@ def test_results_from_a_spreadsheet(skill, tmp_path):
     typed.rename(columns=str.title).to_csv(tmp_path / "r.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
     read = composition.read_results(tmp_path / "r.csv")
     pd.testing.assert_frame_equal(composition.skill_load(read, pool=True), composition.skill_load(results, pool=True))
-    typed.assign(correct="maybe").to_csv(tmp_path / "r.csv", index=False)
-    with pytest.raises(InputError, match="row 2: correct is 'maybe'"):
-        composition.read_results(tmp_path / "r.csv")
+    for change, message in [({"correct": "maybe"}, "correct is 'maybe'"), ({"image": " "}, "image is empty")]:
+        typed[:3].assign(**change).to_csv(tmp_path / "r.csv", index=False)
+        with pytest.raises(InputError, match=f"row 2: {message}"):
+            composition.read_results(tmp_path / "r.csv")
 
 
 def test_compass_release(tmp_path):

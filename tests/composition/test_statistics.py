@@ -122,6 +122,13 @@ def test_a_random_scorers_gap_is_negative_and_its_net_gap_is_not(integration):
     assert "not shown to differ" in composition.describe_gap(results)[0]
 
 
+def test_a_cell_of_misses_has_jeffreys_interval_and_no_significant_gap():
+    results = planted_gap(0, images=10, complexities=[12]).assign(correct=False)
+    [row] = composition.integration_gap(results).itertuples()
+    assert (row.composed_lower, row.composed_upper) == pytest.approx((0, stats.beta.ppf(0.975, 0.5, 10.5)), abs=0.02)
+    assert row.net_gap_lower < 0 < row.net_gap_upper
+
+
 def test_the_gap_refuses_captions_that_are_not_whole():
     results = planted_gap(0, images=5)
     for broken, message in [

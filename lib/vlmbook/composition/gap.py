@@ -81,14 +81,19 @@ def gap_table(gaps: pd.DataFrame, measures: Sequence[str] = MEASURES) -> pd.Data
 
 
 def _estimate(cell: pd.DataFrame, seed: int) -> dict[str, float]:
+    """The Bayesian bootstrap over images, with Jeffreys' prior: a quarter of a caption for each pair of outcomes.
+
+    A plain bootstrap would find no doubt at all in a cell whose few captions are all missed, as long ones often are.
+    """
+    means = cell[[*MEASURES, "chance_composed", "chance_decomposed", "chance_gap"]].mean().to_dict()
     totals = cell.assign(n=1.0).groupby("image")[[*MEASURES, "n"]].sum().to_numpy()
-    # Images with equal totals are interchangeable, so it is enough to draw how many there are of each kind.
-    kinds, counts = np.unique(totals, axis=0, return_counts=True)
-    drawn = np.random.default_rng(seed).multinomial(len(totals), counts / len(totals), RESAMPLES) @ kinds
+    kinds, counts = np.unique(totals, axis=0, return_counts=True)  # images with equal totals can share one draw
+    prior = [(c, d, d - c, d - c - means["chance_gap"], 1) for c in (0, 1) for d in (0, 1)]
+    weights = np.random.default_rng(seed).gamma([*counts, *[0.25] * 4], size=(RESAMPLES, len(counts) + 4))
+    drawn = weights @ np.vstack([kinds, prior])
     lower, upper = np.quantile(drawn[:, :-1] / drawn[:, -1:], [0.025, 0.975], axis=0)
     row: dict[str, float] = {}
     for measure, low, high in zip(MEASURES, lower, upper, strict=True):
-        low, high = (low, high) if len(totals) > 1 else (np.nan, np.nan)
-        row |= {measure: cell[measure].mean(), f"{measure}_lower": low, f"{measure}_upper": high}
-    chances = cell[["chance_composed", "chance_decomposed", "chance_gap"]].mean().to_dict()
-    return row | chances | {"captions": len(cell), "images": len(totals)}
+        mean = means.pop(measure)
+        row |= {measure: mean, f"{measure}_lower": min(low, mean), f"{measure}_upper": max(high, mean)}
+    return row | means | {"captions": len(cell), "images": len(totals)}

@@ -16,8 +16,8 @@ from vlmbook.composition.load import recall, skill_load, skill_results, slope_te
 from vlmbook.composition.plots import BLIND, CHANCE, blind_label
 from vlmbook.composition.tables import COUNTS, POOLED, ordered, picked
 
-LINE_TRIALS = 130  # Neighbouring values of the controlled count share a line until it has this many trials.
-POINT_TRIALS = 10  # A point with fewer is not drawn, though it counts in the regression.
+LINE_TRIALS = 60  # Neighbouring values of the controlled count share a line until it has this many trials.
+POINT_TRIALS = 8  # A point with fewer is not drawn, though it counts in the regression.
 
 
 def plot_load(

@@ -91,7 +91,7 @@ def plot_complexity(results: pd.DataFrame, blind: pd.DataFrame | None = None, *,
         ax.set(title=measure.capitalize(), xlabel="primitives in the caption", ylim=(-0.02, 1.02))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-    axes[0].set_ylabel("captions with every negative beaten")
+    axes[0].set_ylabel("every negative beaten")
     return _with_legend(figure, colours, both, CHANCE)
 
 

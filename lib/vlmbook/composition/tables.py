@@ -29,7 +29,11 @@ _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0,
 
 def read_results(path: Any) -> pd.DataFrame:
     """Trial results from a table file, such as one exported from here or scored by another program."""
-    table = data.read_table(path, required=["model", "image", "level", "skill", *COUNTS, "correct"])
+    needed = ["model", "image", "level", "skill", *COUNTS, "correct"]
+    table = data.read_table(path, required=needed)
+    for column in needed:
+        for row in table.index[table[column].isna() | table[column].astype(str).str.strip().eq("")][:1]:
+            raise InputError(f"{path}, row {row}: {column} is empty. Fill it in, or drop the row.")
     for column in table.columns.intersection(["complexity", "part", *COUNTS, "margin", "beaten", "choices"]):
         table[column] = data.numbers(table[column], where=path)
     for column in table.columns.intersection(["correct", "truncated"]):
@@ -37,9 +41,10 @@ def read_results(path: Any) -> pd.DataFrame:
         for row in table.index[truths.isna()][:1]:
             raise InputError(f"{path}, row {row}: {column} is {table[column][row]!r}. Write true or false.")
         table[column] = truths.astype(bool)
-    for column in ("level", "skill"):
+    for column in table.columns.intersection(["level", "skill", "setting"]):
         spelt = table[column].astype(str).str.strip()
-        table[column] = spelt.str.lower().map({name.lower(): name for name in _ORDER}).fillna(spelt)
+        known = {name.lower(): name for name in [*_ORDER, "skill", "composed", "decomposed"]}
+        table[column] = spelt.str.lower().map(known).fillna(spelt)
     return table
 
 

@@ -1,0 +1,45 @@
+import pandas as pd
+import pytest
+
+import vlmbook as vb
+from vlmbook import composition
+from vlmbook.models import load_language_model
+
+TABLES = ["composition_results", "composition_blind", "composition_balanced"]
+
+
+@pytest.fixture(params=["drawn", "tri_he"])
+def trials(request):
+    graphs = request.getfixturevalue("tri_he") if request.param == "tri_he" else composition.scene_graphs("drawn", 50)
+    sizes, levels = vb.recorded("composition_results").attrs["vlmbook"], ["OA", "OR", "OAR"]
+    skill = composition.skill_trials(graphs, levels=levels, per_image=sizes["skill_captions"][request.param])
+    integration = composition.integration_trials(
+        graphs, levels=levels, per_image=sizes["integration_captions"][request.param]
+    )
+    return pd.concat([skill, integration], ignore_index=True).assign(dataset=request.param)
+
+
+def test_todays_trials_are_the_recorded_ones(trials):
+    """If this fails, a change to the words or the writer has changed the trials. Run `make record`."""
+    for name in TABLES[:2]:
+        recorded = vb.recorded(name).query("dataset == @trials.dataset[0]")
+        assert len(composition.with_text(recorded, trials)) == len(recorded) == len(trials)
+
+
+def test_a_few_rows_measure_the_same_again(trials):
+    some = trials[trials.image == trials.image[0]].groupby("setting").head(1).query("setting != 'composed'")
+    try:
+        again = composition.score(vb.load_model("siglip2-base", precision="float32"), some)
+        blind = composition.score_blind(load_language_model("openai-community/gpt2"), some)
+    except vb.Unreachable as error:
+        pytest.skip(str(error))
+    recorded = composition.with_text(vb.recorded("composition_results"), some)
+    assert again.margin.tolist() == pytest.approx(recorded.margin.tolist(), abs=1e-4)
+    recorded = composition.with_text(vb.recorded("composition_blind"), some)
+    assert blind.perplexity.tolist() == pytest.approx(recorded.perplexity.tolist(), rel=1e-3)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_recorded_tables_hold_ids_and_numbers(name):
+    text = set(vb.recorded(name).select_dtypes(exclude=["number", "bool"]))
+    assert text == {"dataset", "model", "image", "level", "setting", "skill"}
