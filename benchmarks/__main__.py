@@ -1,7 +1,6 @@
 """`make bench`: run each group in a process of its own, and print one table."""
 
 import argparse
-import importlib
 import multiprocessing
 import os
 import sys
@@ -9,17 +8,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pandas as pd
 
+from benchmarks import run_group
 from vlmbook.data import provenance
-from vlmbook.errors import Unreachable
 
 GROUPS = ["text", "images", "zero_shot", "store", "workers", "gpu", "robustness", "composition", "arena"]
-
-
-def run_group(name: str, quick: bool) -> list[dict]:
-    try:
-        return importlib.import_module(f"benchmarks.{name}").run(quick=quick)
-    except Unreachable as error:
-        return [{"work": name, "note": f"Not run: {error}"}]
 
 
 def markdown(rows: list[dict]) -> str:

@@ -3,16 +3,33 @@
 
 # Samples of the public data, sized for a laptop.
 default:
-  10_zero_shot: &samples
+  10_zero_shot: &sample_photos
     datasets: [imagenet_samples, geirhos_edges, geirhos_silhouettes, geirhos_cue_conflict]
     precision: auto
   11_effective_robustness:
   21_elo_leaderboard:
+  22_judge_agreement:
+  23_benchmark_contents:
+  30_score_captions: &sample_graphs
+    datasets: {tri_he: 60, drawn: 15}
+    skill_captions: 2
+    precision: auto
+  31_skill_load:
+  32_integration_gap:
+  33_perplexity_audit:
 
-# The size of the recorded tables.
+# What `make report` runs.
+report:
+  10_zero_shot: *sample_photos
+  30_score_captions: *sample_graphs
+  40_model_report:
+    models: [siglip2-base]
+    show_photos: true
+
+# Live runs at the size of the recorded tables. This takes hours on a CPU, and wants the `extras` of pyproject.toml.
 full:
   10_zero_shot:
-    <<: *samples
+    <<: *sample_photos
     models: [siglip2-base, "timm:resnet18.a1_in1k", "timm:resnet50.a1_in1k", "hf:google/vit-base-patch16-224"]
     ensembles:
       - [siglip2-base, "timm:resnet18.a1_in1k"]
@@ -20,6 +37,19 @@ full:
       - [siglip2-base, "hf:google/vit-base-patch16-224"]
   11_effective_robustness:
   21_elo_leaderboard: {texts: true}
+  22_judge_agreement:
+    metrics: &metrics [BLEU-4, ROUGE-L, METEOR, CIDEr, BERTScore]
+    encoder: distilbert/distilbert-base-uncased
+    encoder_layer: 5
+  23_benchmark_contents: &contents {parse: true, detector: facebook/detr-resnet-50}
+  30_score_captions:
+    datasets: {tri_he: null, drawn: 50}
+    skill_captions: 3
+    similarity_model: &encoder sentence-transformers/all-MiniLM-L6-v2
+    precision: auto
+  31_skill_load: {beside_recorded: false}
+  32_integration_gap: {beside_recorded: false}
+  33_perplexity_audit: {beside_recorded: false}
 
 # The papers' own protocols. This wants a GPU, and downloads tens of gigabytes.
 paper:
@@ -31,3 +61,15 @@ paper:
   21_elo_leaderboard:
     texts: true
     arenas: [wildvision, llmfao, visit_bench_votes, visit_bench_battles]
+  22_judge_agreement: {votes: visit_bench_votes, verdicts: [visit_bench_battles], metrics: *metrics}
+  23_benchmark_contents: *contents
+  30_score_captions:
+    models: [openclip-g14, siglip2-so400m, pe-clip, negclip-gelu, ce-clip-gelu, blip-large, qwen3-vl-embedding-8b]
+    datasets: {visual_genome: 5000}
+    skill_captions: null
+    integration_captions: null
+    similarity_model: *encoder
+    precision: auto
+  31_skill_load: {beside_recorded: false, levels: [OA, OR, OAR]}
+  32_integration_gap: {beside_recorded: false}
+  33_perplexity_audit: {beside_recorded: false}

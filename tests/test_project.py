@@ -21,11 +21,11 @@ LAYERS = [
     ["engine", "explore", "gallery"],
     ["models"],
     STUDIES,
-    ["workbook", "report"],
-    ["cli"],
+    ["workbook"],
+    ["report", "cli"],
 ]
 CONDA_NAMES = {"pytorch": "torch", "open-clip-torch": "open_clip_torch", "matplotlib-base": "matplotlib"}
-BUILD_TOOLS = {"python", "pip", "hatchling", "editables"}
+BUILD_TOOLS = {"python", "pip", "editables"}
 
 
 def test_the_two_environments_are_in_step():

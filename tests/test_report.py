@@ -1,0 +1,67 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import vlmbook as vb
+from vlmbook import report
+from vlmbook.cli import main
+from vlmbook.data.files import bundled
+from vlmbook.models import expand, name_of
+from vlmbook.workbook.plan import plan
+
+
+def trials(**hits):
+    """Two object trials for each image."""
+    tables = [pd.DataFrame({"model": name, "image": np.arange(len(h)) // 2, "correct": h}) for name, h in hits.items()]
+    return pd.concat(tables, ignore_index=True).assign(dataset="toy", skill="object")
+
+
+def test_with_equal_clusters_the_test_is_a_paired_t_test_on_image_means():
+    rng = np.random.default_rng(0)
+    a, b = rng.random(200) < 0.8, rng.random(200) < 0.5
+    table = report.differences(None, trials(a=a, b=b, twin=a))
+    expected = stats.ttest_rel(a.reshape(-1, 2).mean(1), b.reshape(-1, 2).mean(1)).pvalue
+    assert table.p.tolist() == pytest.approx([expected, 1, expected])
+    first, second, third = report.describe_differences(table)
+    points = f"{100 * (a.mean() - b.mean()):.1f} points"
+    assert first == f"a against b: a leads on objects in toy by {points}."
+    assert "no difference beyond noise" in second and f"twin leads on objects in toy by {points}" in third
+
+
+@pytest.fixture
+def run(tmp_path):
+    folder = tmp_path / "my run" / "checkpoints"
+    folder.mkdir(parents=True)
+    for name in ("epoch_10.pt", "epoch_2.pt", "epoch_latest.pt", "notes.txt"):
+        (folder / name).touch()
+    return folder
+
+
+def test_a_folder_of_checkpoints_is_plotted_against_the_step(run, caplog):
+    names = [name_of(spec) for spec in expand(f"open_clip:ViT-B-32/{run.parent}")]
+    assert names == ["my run step 2", "my run step 10"] and "epoch_latest.pt has no step" in caplog.text
+    assert report.featured([*names, "other"]) == ["my run step 10", "other"]
+    hits = {names[1]: [True, True, True, False], "other": [True] * 4, names[0]: [True, False, False, False]}
+    [ax] = report.plot_steps(report.by_step(report.measures(None, trials(**hits)))).axes
+    assert ax.lines[0].get_xydata().tolist() == [[2, 0.25], [10, 0.75]]
+
+    (run / "step_2.pt").touch()
+    with pytest.raises(vb.InputError, match="same number"):
+        expand(f"open_clip:ViT-B-32/{run}")
+
+
+def test_a_chat_model_is_reported_on_and_not_measured():
+    steps = plan(bundled("notebooks"), "report", models=["siglip2-base", "gpt-4o"])
+    assert [step.parameters["models"] for step in steps] == [["siglip2-base"]] * 2 + [["siglip2-base", "gpt-4o"]]
+    assert [step.name for step in plan(bundled("notebooks"), "report", models=["gpt-4o"])] == ["40_model_report"]
+
+
+def test_the_report_is_one_self_contained_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["figures", "--profile", "report", "--models", "gpt-4o"]) == 0
+    page = Path("figures/40_model_report/report.html").read_text()
+    assert "gpt-4o is rated" in page and "how to measure it" in page and pd.__version__ in page
+    assert "href=" not in page and page.count("src=") == page.count('src="data:image/png') > 0
