@@ -140,11 +140,11 @@ def what_is_missing(accuracies: pd.DataFrame, shifts: Sequence[str] = SHIFTS, *,
         return ""
     models = list(dict.fromkeys(model for name in names for model in lacking[name]))
     who = ", ".join(models[:4]) + (f" and {len(models) - 4} more" if len(models) > 4 else "")
-    downloads = " ".join(name for name in names if name in ("imagenet", "imagenet_a", *SHIFTS))
-    remedy = f" Get the data with `vlmbook data download {downloads}`, then measure with PROFILE=paper." * bool(
-        downloads
-    )
-    return f"To stand on every panel, {who} must also be measured on {', '.join(map(title, names))}.{remedy}"
+    sentence = f"To stand on every panel, {who} must also be measured on {', '.join(map(title, names))}."
+    if large := ", ".join(name for name in names if name in ("imagenet", "imagenet_a", *SHIFTS)):
+        sentence += f" `vlmbook data download NAME` fetches a dataset or says where to get it: {large}."
+        sentence += " Then measure with PROFILE=paper."
+    return sentence
 
 
 def usable(accuracies: pd.DataFrame) -> pd.DataFrame:
