@@ -1,6 +1,6 @@
 """Make the arena's recorded tables again: `python data_manifests/recipes/arena.py [STEP ...]`.
 
-All steps take about half an hour of one core. `metrics` needs WordNet, `contents` spaCy's English model, and `judged`
+All steps take about 25 minutes of one core. `metrics` needs WordNet, `contents` spaCy's English model, and `judged`
 and `ablation` the packages of `transformers serve`; docs/arena.md lists them.
 """
 

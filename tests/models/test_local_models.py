@@ -52,15 +52,18 @@ def test_a_text_model_replies_as_transformers_does_and_only_once(tmp_path, cache
     assert chat.complete(["a b"]) == [expected]
 
 
-def test_a_vision_model_sees_every_image(tmp_path, cache):
+def test_a_vision_model_sees_several_images_in_order(tmp_path, cache):
     red, blue = tmp_path / "one.png", tmp_path / "two.png"
     Image.new("RGB", (64, 64), "red").save(red)
     Image.new("RGB", (64, 64), "blue").save(blue)
-    small = {"do_image_splitting": False, "max_image_size": {"longest_edge": 256}, "image_seq_len": 16}
-    chat = LocalChat(cached("HuggingFaceTB/SmolVLM-256M-Instruct"), max_tokens=12, processor_options=small)
-    reds, blues = chat.complete([user("What colour are the images?", [image] * 2)] for image in (red, blue))
-    assert "red" in reds.lower()
-    assert "blue" in blues.lower()
+    chat = LocalChat(
+        cached("HuggingFaceTB/SmolVLM-256M-Instruct"),
+        max_tokens=32,
+        precision="float32",
+        processor_options={"do_image_splitting": False},
+    )
+    (reply,) = chat.complete([[user("Name the colour of each image.", [red, blue])]])
+    assert reply.lower().index("red") < reply.lower().index("blue")
 
 
 def test_bertscore_matches_the_bert_score_package():

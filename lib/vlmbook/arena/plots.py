@@ -50,8 +50,8 @@ def plot_elo_order(shuffles: pd.DataFrame, in_row_order: pd.Series, *, top: int 
         f"Median and middle 95% of {len(shuffles)} shuffles": dots(ax, spread, "elo", y, color=BLUE),
         "In the file's order": ax.plot(in_row_order[spread.index].to_numpy(), y, "x", color=ORANGE)[0],
     }
-    leads = shuffles.idxmax(axis=1).value_counts(normalize=True)
-    notes_column(ax, "Leads", [f"{leads[model]:.0%}" if model in leads else "" for model in spread.index], 36)
+    leads = (shuffles.rank(axis=1, method="max", ascending=False) == 1).mean()
+    notes_column(ax, "Leads", [f"{leads[model]:.0%}" if leads[model] else "" for model in spread.index], 36)
     ax.set_xlabel("Online Elo")
     theme.legend(figure_of(ax), entries, loc="outside upper right", ncols=2)
     return figure_of(ax)

@@ -107,7 +107,8 @@ def worst_losses(battles: pd.DataFrame, model: str, n: int = 5) -> pd.DataFrame:
 
 def standing(battles: pd.DataFrame, model: str, *, seed: int = 0) -> str:
     """Where a model stands, and which models it differs from beyond noise, in a few sentences."""
-    gaps = rating_gaps(battles, model, seed=seed)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the leaderboard gives the same ones
+        gaps = rating_gaps(battles, model, seed=seed)
     row = leaderboard(battles, seed).loc[model]
     groups = {
         "Clearly ahead of it": gaps.index[gaps["upper"] < 0][::-1],
