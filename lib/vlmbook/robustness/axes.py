@@ -57,7 +57,7 @@ def frame(ax: Axes, points: pd.DataFrame, shift: str, reference: str, scale: str
                 ticks.append(tick)
         axis.set_major_locator(FixedLocator(sorted(ticks)))
         axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}"))
+        axis.set_major_formatter(FuncFormatter(_tick_label))
     on_scale = "" if scale == "linear" else f", {scale} scale"
     classes = f" ({BENCHMARKS[shift].classes:,} classes)" if shift in BENCHMARKS else ""
     ax.set(xlabel=f"{title(reference)} top-1 (%{on_scale})", ylabel=f"{title(shift)} top-1 (%)")
@@ -75,9 +75,10 @@ def draw_points(ax: Axes, points: pd.DataFrame, scale: str, colour: str, **style
         inside(points[f"{name}_{end}"], scale) for name in ("reference", "shifted") for end in ("lower", "upper")
     )
     bars = np.column_stack([left, y, right, y, x, low, x, high]).reshape(-1, 2, 2)
-    ax.add_collection(LineCollection(list(bars), colors=colour, linewidths=0.7, alpha=0.55), autolim=False)
+    outline = style.get("edgecolors", colour)
+    ax.add_collection(LineCollection(list(bars), colors=outline, linewidths=0.7, alpha=0.55), autolim=False)
     faces = ["white" if partial else colour for partial in points.partial]
-    style = {"facecolors": faces, "edgecolors": colour, "s": 11, "linewidths": 0.6, "zorder": 3, **style}
+    style = {"facecolors": faces, "edgecolors": outline, "s": 11, "linewidths": 0.6, "zorder": 3, **style}
     return ax.scatter(x, y, **style)
 
 
@@ -98,6 +99,11 @@ def draw_diagonal(ax: Axes) -> Any:
 def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
     columns = int(figure.get_figwidth() / (0.75 + 0.066 * max(map(len, entries))))
     theme.legend(figure, entries, loc="outside lower center", ncols=max(1, min(columns, len(entries))))
+
+
+def _tick_label(value: float, _: object = None) -> str:
+    text = f"{100 * value:g}"
+    return {"0.2": "≤0.2", "99.8": "≥99.8"}.get(text, text)
 
 
 def _grid(span: Sequence[float], scale: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Explorers for a notebook. Both answer from tables alone."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -31,9 +32,16 @@ def explore_trends(
     """
     table = usable(accuracies)
 
+    @cache
+    def placed(shift: str) -> list[Any]:
+        return list(pairs(table, shift, reference).sort_values(["reference", "model"]).itertuples())
+
+    @cache
+    def baselines_for(shift: str) -> list[str]:
+        return [name for name, base in baselines.items() if len(pairs(base, shift, reference))]
+
     def points(shift: str, sources: list[str], **_: Any) -> dict[str, str]:
-        rows = pairs(table[table.source.isin(sources)], shift, reference).sort_values(["reference", "model"])
-        return {f"{row.reference:.1%}, {row.shifted:.1%}: {row.model}": row.model for row in rows.itertuples()}
+        return {f"{p.reference:.1%}, {p.shifted:.1%}: {p.model}": p.model for p in placed(shift) if p.source in sources}
 
     def view(shift: str, scale: str, sources: list[str], baseline: str, point: str) -> list[Any]:
         chosen = table[table.model == points(shift, sources).get(point)]
@@ -48,7 +56,7 @@ def explore_trends(
         shift=listed(shifts),
         scale=list(SCALES),
         sources=set(table.source),
-        baseline=lambda shift, **_: [name for name, base in baselines.items() if len(pairs(base, shift, reference))],
+        baseline=lambda shift, **_: baselines_for(shift),
         point=lambda **values: [NOBODY, *points(**values)],
     )
 
