@@ -46,6 +46,7 @@ def test_junk_is_ignored(tmp_path):
     for name in [".DS_Store", "._a.jpg", "Thumbs.db", ".ipynb_checkpoints/a.jpg", "__MACOSX/a.jpg", "dog/a.JPG"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
+    (tmp_path / "dog/back").symlink_to(tmp_path)
     assert data.list_images(tmp_path) == [tmp_path / "dog/a.JPG"]
 
 

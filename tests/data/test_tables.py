@@ -93,8 +93,29 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 def test_counts_may_have_thousands_separators():
-    counts = data.numbers(pd.Series(["50,000", "50.000", "50 000", "1,281,167", "257", "257.0", ""]), whole=True)
-    np.testing.assert_array_equal(counts, [50_000, 50_000, 50_000, 1_281_167, 257, 257, np.nan])
+    counts = data.numbers(pd.Series(["50,000", "50.889", "50 000", "1,281,167", "257", "257.0", ""]), whole=True)
+    np.testing.assert_array_equal(counts, [50_000, 50_889, 50_000, 1_281_167, 257, 257, np.nan])
+    with pytest.raises(vb.InputError, match="decimal point or a thousands separator"):
+        data.numbers(pd.Series(["257.000"]), whole=True)
+
+
+VOTES = {"model_a": ["a"], "model_b": ["b"], "winner": [], "side": ["left"], "image": [], "judge": []}
+
+
+def test_a_row_of_data_is_not_taken_for_the_header(tmp_path):
+    table = data.read_table(saved(tmp_path, "v.csv", "Model A,Model B,winner,type\nA,B,left,image\n"), VOTES)
+    assert table.to_dict("records") == [{"model_a": "A", "model_b": "B", "winner": "left", "type": "image"}]
+    assert table.attrs["headers"]["model_a"] == "Model A"
+
+
+def test_merged_cells_fill_their_rows_and_no_sheet_of_votes_is_passed_over(tmp_path):
+    votes = pd.DataFrame({"image": "cat.jpg", "model_a": ["x", "y"], "model_b": "z", "winner": "a"})
+    votes.set_index(["image", "model_a"]).to_excel(tmp_path / "v.xlsx", merge_cells=True)
+    assert data.read_table(tmp_path / "v.xlsx", VOTES).to_dict("list") == votes.to_dict("list")
+    with pd.ExcelWriter(tmp_path / "v.xlsx", mode="a") as workbook:
+        votes.assign(judge="me").to_excel(workbook, sheet_name="More")
+    with pytest.raises(vb.InputError, match="could each be the table"):
+        data.read_table(tmp_path / "v.xlsx", VOTES)
 
 
 cell = st.text(st.sampled_from('ab ,;\t"\n|é=0'), min_size=1).map(str.strip).filter(bool)

@@ -2,6 +2,7 @@ import argparse
 import json
 import os
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import open_clip
@@ -12,7 +13,7 @@ from safetensors.torch import save_file
 
 import vlmbook as vb
 from tests import tiny
-from vlmbook.models import adapters, compute, embed_together, hub, registry, specs
+from vlmbook.models import adapters, as_model, compute, embed_together, hub, registry, specs
 
 TEXTS = ["a photo of a dog", "a photo of a cat", "a sketch of a cat"]
 
@@ -240,3 +241,29 @@ def test_bad_inputs_are_named(tiny_model, tmp_path):
     ]:
         with pytest.raises(vb.InputError, match=message):
             call(argument)
+
+
+def test_two_transforms_that_print_alike_do_not_share_rows(cache, photos):
+    stock, tokenizer = network(), open_clip.get_tokenizer("Tiny")
+    plain = open_clip.image_transform(32, is_train=False)
+    for transform in [lambda image, sign=sign: sign * plain(image) for sign in (1, -1)]:
+        model = vb.load_model(stock, "cpu", "float32", preprocess=transform, tokenizer=tokenizer)
+        expected = stock.encode_image(transform(Image.open(photos[0]))[None], normalize=True).detach()
+        np.testing.assert_allclose(model.embed_images(photos[:1]), expected, atol=1e-5)
+
+
+def test_an_open_clip_spec_never_resolves_to_a_classifier(tmp_path, monkeypatch):
+    snapshot = tiny.open_clip_folder(tmp_path / "0123abc")
+    (snapshot / "config.json").write_text('{"pretrained_cfg": {}}')
+    monkeypatch.setattr(hub, "first_file", lambda repository, names, revision=None: snapshot / names[0])
+    assert specs.resolve("open_clip:hf-hub:owner/tiny").family == "open_clip"
+
+
+def test_any_object_that_embeds_can_stand_in_for_a_model(tiny_model, photos):
+    bare = SimpleNamespace(
+        embed_images=lambda paths: 3 * tiny_model.embed_images(paths), embed_texts=tiny_model.embed_texts
+    )
+    pairs = photos[:2] * 3, TEXTS * 2
+    np.testing.assert_allclose(as_model(bare).score_pairs(*pairs), tiny_model.score_pairs(*pairs), atol=1e-6)
+    with pytest.raises(vb.InputError, match="load_model"):
+        as_model("siglip2-base")

@@ -45,7 +45,7 @@ def study(tmp_path, monkeypatch):
     folder = tmp_path / "a {study}" / "notebooks"
     folder.mkdir(parents=True)
     write_notebook(folder / "10_measure.ipynb", "models = ['a']\nsize = 1\nbroken = False", MEASURE)
-    write_notebook(folder / "11_draw.ipynb", "results = None\nlabel = 'toy'", DRAW)
+    write_notebook(folder / "11_draw.ipynb", "results = None\nlabel = 'toy'\nvotes: str | None = None", DRAW)
     (folder / "figures.yml").write_text("default: {10_measure: {size: 2}, 11_draw: }\ntypo: {10_measure: {sise: 2}}")
     monkeypatch.chdir(folder.parent)
     return folder
@@ -98,9 +98,9 @@ def test_a_misspelling_stops_the_run_before_it_starts(study, capsys, arguments, 
 
 
 def test_settings_take_their_type_from_the_default(study):
-    measure, draw = plan(study, settings=["broken=false", "size=1e-3", "models=007, b", "11.label=false"])
+    measure, draw = plan(study, settings=["broken=false", "size=1e-3", "models=007, b", "11.label=false", "votes=007"])
     assert measure.parameters == {"broken": False, "size": 0.001, "models": ["007", "b"]}
-    assert draw.parameters == {"label": "false"}
+    assert draw.parameters == {"label": "false", "votes": "007"}
 
 
 def test_a_folder_of_the_users_own_files_is_not_replaced(study, capsys):

@@ -46,7 +46,8 @@ def list_images(folder: PathLike) -> list[Path]:
         raise InputError(f"{folder} is not a folder. Check the path; a relative one starts from {Path.cwd()}.")
     found: list[Path] = []
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not is_junk(name)]
+        here = Path(parent).resolve()  # a link to this folder or one above it would repeat images
+        folders[:] = [name for name in folders if not (is_junk(name) or here.is_relative_to((here / name).resolve()))]
         found += (Path(parent, name) for name in names if is_image(name))
     return sorted(found, key=lambda path: path.parts)
 

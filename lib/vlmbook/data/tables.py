@@ -31,6 +31,7 @@ def read_table(
 
     Headers are lower-cased, with `_` for each run of other characters. `columns` maps a name to the other headers
     that may stand for it, best first. Cells of CSV and xlsx files stay text, so "NA" and "007" survive.
+    `attrs["headers"]` gives each column's header as it was written.
     """
     schema = _Schema(columns or {}, required)
     if isinstance(source, pd.DataFrame):
@@ -61,7 +62,7 @@ class _Schema:
     """The columns that a reader wants, and the headers that may stand for them."""
 
     def __init__(self, columns: Mapping[str, Sequence[str]], required: Sequence[str]) -> None:
-        self.required = required
+        self.required, self.enough = required, max(3, len(required))
         self.spellings = {name: [name, *map(plain_name, columns.get(name, ()))] for name in [*columns, *required]}
 
     def renames(self, headers: Iterable[object]) -> dict[str, str]:
@@ -74,8 +75,11 @@ class _Schema:
         return found
 
     def fit(self, cells: Sequence[str]) -> tuple[int, int]:
-        """How much a row looks like the header: by the columns that it names, else by having several cells."""
-        return len(self.renames(cells)), min(sum(map(bool, cells)), 2)
+        """How much a row looks like the header: by the columns that it names, else by having several cells.
+
+        Past `enough` columns no row beats another, so the first wins, though a row of votes may read "A, B, left".
+        """
+        return min(len(self.renames(cells)), self.enough), min(sum(map(bool, cells)), 2)
 
     def apply(self, table: pd.DataFrame, where: str) -> pd.DataFrame:
         if table.empty:
@@ -92,7 +96,9 @@ class _Schema:
                 f"{where} has no column {' or '.join(map(repr, missing))}. Its columns are "
                 f"{', '.join(map(str, table.columns[:20]))}. Name the columns {', '.join(self.required)}."
             )
-        return table.set_axis(names, axis="columns")
+        named = table.set_axis(names, axis="columns")
+        named.attrs["headers"] = dict(zip(names, map(str, table.columns), strict=True))
+        return named
 
 
 def _text(path: Path) -> str:
@@ -120,17 +126,29 @@ def _delimited_rows(path: Path, schema: _Schema) -> list[Row]:
 
 
 def _sheet_rows(path: Path, schema: _Schema) -> list[Row]:
+    import openpyxl
+
     try:
         check_expansion(path)
-        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+        sheets = openpyxl.load_workbook(path, data_only=True).worksheets
     except (zipfile.BadZipFile, KeyError) as error:
         raise InputError(f"{path} is not a whole xlsx workbook: {error}. Save it again.") from error
-    grids = {name: sheet.fillna("").map(str.strip).to_numpy().tolist() for name, sheet in sheets.items()}
-    fits = {name: max(map(schema.fit, grid[:_HEADER_ROWS]))[0] for name, grid in grids.items() if grid}
-    best = [name for name, fit in fits.items() if fit >= min(max(fits.values()), len(schema.required) or fit + 1)]
+    grids = {sheet.title: grid for sheet in sheets if (grid := _sheet_grid(sheet))}
+    fits = {name: max(schema.fit(cells)[0] for _, cells in grid[:_HEADER_ROWS]) for name, grid in grids.items()}
+    best = [name for name, fit in fits.items() if fit >= min(max(fits.values()), len(schema.required) or schema.enough)]
     if len(best) > 1:
         raise InputError(f"{path}: the sheets {', '.join(map(repr, best))} could each be the table. Keep only one.")
-    return list(enumerate(grids[best[0]], 1)) if best else []
+    return grids[best[0]] if best else []
+
+
+def _sheet_grid(sheet: Any) -> list[Row]:
+    """A sheet's rows that are not empty. A cell merged down several rows stands in each of them."""
+    grid = [["" if cell is None else str(cell).strip() for cell in row] for row in sheet.iter_rows(values_only=True)]
+    for merged in sheet.merged_cells.ranges:
+        for row in grid[merged.min_row : merged.max_row]:
+            if any(row):
+                row[merged.min_col - 1] = grid[merged.min_row - 1][merged.min_col - 1]
+    return [(number, cells) for number, cells in enumerate(grid, 1) if any(cells)]
 
 
 def _grid_table(rows: list[Row], schema: _Schema, path: Path) -> pd.DataFrame:
@@ -199,7 +217,7 @@ def _json_table(path: Path) -> pd.DataFrame:
 def numbers(column: pd.Series, where: object = "The table", *, whole: bool = False) -> pd.Series:
     """A column as floats: "0,63", "63.3%" (0.633) and blanks (NaN) are understood.
 
-    With `whole` the column holds counts, so "50,000" and "50.000" are both fifty thousand.
+    With `whole` the column holds counts, so "50,889" and "50.889" are the same number.
     """
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
@@ -215,6 +233,8 @@ def numbers(column: pd.Series, where: object = "The table", *, whole: bool = Fal
             raise InputError(f"{where}, row {rows.idxmax()}, column {column.name!r}: {cell!r} {problem}")
 
     if whole:
+        pointed = grouped & text.str.fullmatch(r"\d+\.000")
+        refuse(pointed, "could have a decimal point or a thousands separator. Write the count with neither.")
         text = text.mask(grouped, text.str.replace(r"\D", "", regex=True))
     elif not (text.str.contains(",") & ~grouped).any():  # no other cell shows that commas are decimal
         refuse(grouped, "could have a decimal comma or a thousands separator. Write it with a decimal point.")

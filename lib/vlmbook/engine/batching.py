@@ -20,9 +20,11 @@ Result = TypeVar("Result")
 _FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
-def ahead(function: Callable[[Item], Result], items: Iterable[Item], depth: int) -> Generator[Result, None, None]:
+def ahead(
+    function: Callable[[Item], Result], items: Iterable[Item], depth: int, threads: int = 16
+) -> Generator[Result, None, None]:
     """`map` in threads, at most `depth` items ahead of the reader."""
-    pool = ThreadPoolExecutor(min(cores(), 16))
+    pool = ThreadPoolExecutor(min(cores(), threads))
     queue: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -1,5 +1,6 @@
 """Models behind one interface. Importing this loads no torch, and a run that the store can serve loads no weights."""
 
+from vlmbook.models.embedders import as_model
 from vlmbook.models.loading import load_language_model, load_model, load_sentence_encoder
 from vlmbook.models.model import LanguageModel, Model, embed_together
 from vlmbook.models.specs import expand, name_of, registry
@@ -7,6 +8,7 @@ from vlmbook.models.specs import expand, name_of, registry
 __all__ = [
     "LanguageModel",
     "Model",
+    "as_model",
     "embed_together",
     "expand",
     "load_language_model",

@@ -18,7 +18,7 @@ from vlmbook.models.adapters.base import Adapter
 from vlmbook.models.runner import Work
 from vlmbook.progress import progress
 
-_TEXTS_AT_ONCE = 16_384  # tokenized together
+_TEXTS_AT_ONCE = 8192  # tokenized together, while the model works on the block before
 
 
 @dataclass
@@ -87,11 +87,15 @@ def _images(jobs: Sequence[Job], work: Work) -> None:
 def _texts(job: Job, work: Work) -> None:
     adapter = job.adapter
     wanted = np.array(sorted(np.flatnonzero(job.lacking).tolist(), key=work.items.__getitem__))
-    with _feeder(job, work, adapter.encode_tokens) as feeder:
-        for start in range(0, len(wanted), _TEXTS_AT_ONCE):
-            block = wanted[start : start + _TEXTS_AT_ONCE]
-            tokens, job.table[block, -1] = adapter.tokenize([work.items[index] for index in block.tolist()])
-            for batch in token_batches(tokens, adapter.tokens_in_batch, adapter.shares_prefixes):
+    blocks = np.array_split(wanted, -(-len(wanted) // _TEXTS_AT_ONCE))
+
+    def prepare(block: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        tokens, job.table[block, -1] = adapter.tokenize([work.items[index] for index in block.tolist()])
+        return tokens, token_batches(tokens, adapter.tokens_in_batch, adapter.shares_prefixes)
+
+    with _feeder(job, work, adapter.encode_tokens) as feeder, closing(ahead(prepare, blocks, 1, threads=1)) as ready:
+        for block, (tokens, batches) in zip(blocks, ready, strict=True):
+            for batch in batches:
                 feeder.feed(block[batch], tokens[batch])
 
 

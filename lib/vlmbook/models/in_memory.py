@@ -5,10 +5,11 @@ import hashlib
 import re
 from typing import Any
 
+import numpy as np
 import torch
 
 from vlmbook.errors import InputError
-from vlmbook.models.adapters.base import PROBE_TEXTS
+from vlmbook.models.adapters.base import PROBE_TEXTS, probe_image
 from vlmbook.models.adapters.openclip import own_transform
 from vlmbook.models.specs import Recipe, family_of
 
@@ -24,7 +25,8 @@ def snapshot(model: Any, *, preprocess: Any, tokenizer: Any, processor: Any) -> 
         if tokenizer is None or (preprocess is None and not hasattr(getattr(model, "visual", None), "preprocess_cfg")):
             raise InputError("An open_clip model needs its tokenizer= and preprocess=, as open_clip returned them.")
         family, others = "open_clip", [preprocess or own_transform(model), tokenizer]
-        settings = [others[0], tokenizer([*PROBE_TEXTS, "A_B, É!"]).tolist(), _head_counts(model)]
+        probe = hashlib.sha256(np.asarray(others[0](probe_image())).tobytes()).hexdigest()  # a lambda prints no more
+        settings = [others[0], probe, tokenizer([*PROBE_TEXTS, "A_B, É!"]).tolist(), _head_counts(model)]
     elif hasattr(model, "config") and hasattr(processor, "to_dict"):
         family = family_of(model.config.to_dict() | {"architectures": [type(model).__name__]})
         if family == "classifier":
@@ -42,7 +44,10 @@ def snapshot(model: Any, *, preprocess: Any, tokenizer: Any, processor: Any) -> 
     for name, tensor in model.state_dict().items():
         digest.update(name.encode())
         digest.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy())
-    recipe = Recipe(type(model).__name__, family, digest.hexdigest(), location="", matching_head=family == "blip")
+    revision = digest.hexdigest()
+    recipe = Recipe(
+        f"{type(model).__name__}-{revision[:6]}", family, revision, location="", matching_head=family == "blip"
+    )
     return recipe, (copy.deepcopy(model), *others)
 
 

@@ -100,7 +100,9 @@ class Model(_Stored):
         for start in range(0, len(texts), _PAIRS_AT_ONCE):
             part = order[start : start + _PAIRS_AT_ONCE]
             rows, cut[part] = self._text_rows([texts[index] for index in part], report=False)
-            scores[part] = np.einsum("ij,ij->i", rows, embedded[which[part]])
+            for i in range(0, len(part), 256):  # few enough that their images' rows stay in cache
+                some = part[i : i + 256]
+                scores[some] = np.einsum("ij,ij->i", rows[i : i + 256], embedded[which[some]])
         self._report_truncation(cut)
         return scores
 

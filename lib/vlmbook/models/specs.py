@@ -99,8 +99,10 @@ def resolve(spec: str) -> Recipe:
     elif scheme == "timm":
         repository = rest if "/" in rest else f"timm/{rest}"
         recipe = Recipe(rest, "timm", hub.file(repository, "config.json").parent.name, repository, source="supervised")
-    elif scheme == "hf" or rest.startswith(("hf-hub:", "local-dir:")):
-        recipe = pretrained(rest if scheme == "hf" else rest.partition(":")[2])
+    elif scheme == "hf":
+        recipe = pretrained(rest)
+    elif rest.startswith(("hf-hub:", "local-dir:")):
+        recipe = pretrained(rest.partition(":")[2], family="open_clip")
     else:
         recipe = _open_clip(*rest.partition("/")[::2])
     return replace(recipe, name=name)
@@ -136,7 +138,9 @@ def pretrained(location: str, revision: str | None = None, family: str | None = 
         where, commit = str(folder.absolute()), local_revision(folder)
     elif re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@\S+)?", location):
         where, _, pinned = location.partition("@")
-        config = hub.first_file(where, ["config.json", OPEN_CLIP_CONFIG], pinned or revision)
+        # timm's CLIP repositories hold both configs, and their config.json describes the image tower alone.
+        names = [OPEN_CLIP_CONFIG] if family == "open_clip" else ["config.json", OPEN_CLIP_CONFIG]
+        config = hub.first_file(where, names, pinned or revision)
         commit = config.parent.name
     else:
         raise InputError(f"{location} is neither a folder nor a hub repository (owner/name). Check the path.")

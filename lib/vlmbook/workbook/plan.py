@@ -22,7 +22,7 @@ PROFILES = "figures.yml"
 class Step:
     path: Path
     title: str
-    defaults: dict[str, Any]
+    defaults: dict[str, ast.expr]  # for each parameter, a value of its type
     parameters: dict[str, Any]
 
     @property
@@ -101,11 +101,12 @@ def _step(path: Path, parameters: dict[str, Any]) -> Step:
         raise InputError(
             f"Cannot read the parameters of {path}: {error}. Open it in JupyterLab and mend it."
         ) from error
-    defaults = {}
+    defaults: dict[str, ast.expr] = {}
     for statement in statements:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            defaults[ast.unparse(target)] = statement.value
+            textual = isinstance(statement, ast.AnnAssign) and ast.unparse(statement.annotation) == "str | None"
+            defaults[ast.unparse(target)] = ast.Constant("") if textual else statement.value
     for name in parameters.keys() - defaults.keys():
         raise unknown(f"parameter of {path.stem}:", name, defaults)
     heading = re.match(r"# +(.*)", "".join(cells[0]["source"])) if cells else None

@@ -72,8 +72,7 @@ class Adapter:
         return max(1, min(self.runtime.batch_tokens // self.image_tokens, 512))
 
     def probe_images(self) -> list[Any]:
-        noise = np.random.default_rng(0).integers(256, size=(12, 16, 3), dtype=np.uint8)
-        return [self.prepare_image(Image.fromarray(noise).resize((320, 240), Image.Resampling.BICUBIC))]
+        return [self.prepare_image(probe_image())]
 
     def probe_tokens(self) -> np.ndarray:
         return self.tokenize(PROBE_TEXTS)[0]
@@ -91,6 +90,11 @@ class Adapter:
             return stock
         self.tuned.add(tower)
         return tuned
+
+
+def probe_image() -> Image.Image:
+    noise = np.random.default_rng(0).integers(256, size=(12, 16, 3), dtype=np.uint8)
+    return Image.fromarray(noise).resize((320, 240), Image.Resampling.BICUBIC)
 
 
 def unit(rows: Tensor) -> Tensor:

@@ -98,10 +98,12 @@ class Pretrained(Adapter):
 
     def tree_states(self, decoder: Any, tree: Tree) -> Tensor:
         """Every node's final state, from any of transformers' decoders: the tree is one row with an ancestor mask."""
-        nodes, upload = np.arange(len(tree.tokens)), self.runtime.upload
-        mask = additive_mask(tree.sees(nodes[:, None], nodes)[None, None], self.runtime)
-        inputs = {"input_ids": upload(tree.tokens[None]), "position_ids": upload(tree.depths[None])}
-        return decoder(**inputs, attention_mask=mask, use_cache=False).last_hidden_state[0]
+        count, upload = len(tree.tokens), self.runtime.upload
+        # A multiple of 8: at some other lengths, CUDA's masked attention is wrong for heads that share their keys.
+        nodes, _, visible = tree.windows(-(-count // 8) * 8)
+        inputs = {"input_ids": upload(tree.tokens[nodes]), "position_ids": upload(tree.depths[nodes])}
+        mask = additive_mask(visible[:, None], self.runtime)
+        return decoder(**inputs, attention_mask=mask, use_cache=False).last_hidden_state[0, :count]
 
     def limit_to_dense_trees(self) -> None:
         """`tree_states` pays for attention between all nodes, so its batches must be small."""

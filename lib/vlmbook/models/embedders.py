@@ -1,0 +1,54 @@
+"""Let the studies measure any object that embeds images and texts. Its rows are not stored."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vlmbook.data.files import PathLike
+from vlmbook.errors import InputError
+
+
+def as_model(model: Any) -> Any:
+    """A model from `load_model` as it is; anything else with `embed_images` and `embed_texts`, wrapped to match."""
+    if hasattr(model, "kind") or hasattr(model, "score_pairs"):
+        return model
+    if not (hasattr(model, "embed_images") and hasattr(model, "embed_texts")):
+        raise InputError(
+            f"{type(model).__name__} objects cannot embed images and texts. Give it to vb.load_model first."
+        )
+    return _Embedder(model)
+
+
+class _Embedder:
+    kind = "dual"
+
+    def __init__(self, inner: Any) -> None:
+        self.inner = inner
+        self.name = getattr(inner, "name", type(inner).__name__)
+        self.source = getattr(inner, "source", "unknown")
+        self.logit_scale = float(getattr(inner, "logit_scale", 100.0))
+
+    def embed_images(self, paths: Iterable[PathLike], *, border: int = 0) -> np.ndarray:
+        if border:
+            raise InputError(f"{self.name} cannot crop a border. Use a protocol without one, or vb.load_model.")
+        return _unit(self.inner.embed_images(list(paths)))
+
+    def embed_texts(self, texts: Iterable[str]) -> np.ndarray:
+        return _unit(self.inner.embed_texts(list(texts)))
+
+    def score_pairs(self, paths: Iterable[PathLike], texts: Iterable[str]) -> np.ndarray:
+        (image, images), (text, distinct) = (pd.factorize(np.array(list(each), object)) for each in (paths, texts))
+        return np.einsum("ij,ij->i", self.embed_images(images)[image], self.embed_texts(distinct)[text])
+
+    def truncated(self, texts: Iterable[str]) -> np.ndarray:
+        texts = list(texts)
+        return (
+            np.asarray(self.inner.truncated(texts)) if hasattr(self.inner, "truncated") else np.zeros(len(texts), bool)
+        )
+
+
+def _unit(rows: Any) -> np.ndarray:
+    rows = np.asarray(rows, np.float32)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
