@@ -161,6 +161,9 @@ def test_class_folders_ignore_junk_and_keep_any_name(tree, oracle):
         (["a.png", "b.png"], "is in no class folder"),
         (["cat/a.png", "cat/b.png"], "at least two"),
         (["train/cat/a.png", "test/cat/a.png"], "holds the splits"),
+        (["Train/cat/a.png", "Test/cat/a.png"], "holds the splits"),
+        (["train/a.png", "test/a.png", "dev/a.png"], "holds the splits"),
+        (["training_set/cat/a.png", "extra/cat/a.png"], "holds the splits"),
         ([f"{TENCH}/a.png", "cat/a.png"], "mixes ImageNet's wnids"),
         (["ice cream/a.png", "Ice_Cream/a.png"], "Spell one class one way"),
         ([], "no folder or archive"),
@@ -231,3 +234,15 @@ def test_a_manual_download_says_where_to_get_it_and_put_it(name, where, monkeypa
 def test_a_misspelt_name_gets_a_suggestion():
     with pytest.raises(InputError, match="Did you mean 'geirhos_edges'"):
         robustness.load_dataset("geirhos_edge")
+
+
+def test_a_train_can_be_a_class(tree):
+    assert labels(robustness.image_folder(tree({"bus/a.png": 0, "train/a.png": 0}))) == ["bus", "train"]
+
+
+def test_ones_own_v2_is_not_imagenets(tree, monkeypatch):
+    root = tree({"0/a.png": 0, "1/a.png": 1}, "v2")
+    monkeypatch.chdir(root.parent)
+    for spec in (root, "v2"):
+        with pytest.warns(UserWarning, match="classes of v2 are numbers"):
+            assert robustness.load_dataset(spec).name == "v2"

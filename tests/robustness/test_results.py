@@ -67,6 +67,8 @@ def test_any_table_reads_back(tmp_path_factory, scores, divisor, wide, dialect):
         ("model,imagenet\na,\n", "holds no accuracy"),
         ("model,dataset\na,imagenet\n", "needs `dataset` and `accuracy`"),
         ("model,imagenet\n", "no rows"),
+        ("Model,ImageNet,ImageNet-R,ImageNet,ImageNet-R\na,60,70,61,71\n", "two columns for ImageNet,"),
+        ("model,ImageNet,IN-1k\na,60,61\n", "two columns for ImageNet, 'ImageNet' and 'IN-1k'"),
         ("imagenet,imagenet_r\n0.5,0.6\n", "no column 'model'"),
     ],
 )
@@ -81,8 +83,37 @@ def test_small_percentages(tmp_path):
 
 
 def test_a_column_called_r_is_a_shift_only_beside_its_kin(tmp_path):
-    assert read(tmp_path, "model,r,imagenet\na,16,63\n").dataset.tolist() == ["imagenet"]
-    assert read(tmp_path, "model,V2,R\na,55,70\n").dataset.tolist() == ["imagenet_v2", "imagenet_r"]
+    with pytest.warns(UserWarning, match=r"\['r', 'Mine'\] hold numbers"):
+        assert read(tmp_path, "model,r,imagenet,Mine,step,note\na,16,63,40%,5,ok\n").dataset.tolist() == ["imagenet"]
+    table = read(tmp_path, "Model,ImageNet,V2,R,A,Sketch,ObjNet\na,63,55,70,31,42,44\n")
+    names = ["imagenet", "imagenet_v2", "imagenet_r", "imagenet_a", "imagenet_sketch", "objectnet"]
+    assert (table.dataset.tolist(), table.accuracy.tolist()) == (names, [0.63, 0.55, 0.7, 0.31, 0.42, 0.44])
+
+
+def test_sketch_is_imagenets_only_beside_imagenet(tmp_path):
+    long = read(tmp_path, "model,dataset,accuracy\na,photo,90\na,sketch,70\n")
+    wide = read(tmp_path, "model,photo,sketch\na,90,70\n", datasets=["photo", "sketch"])
+    for table in (long, wide):
+        assert table.dataset.tolist() == ["photo", "sketch"]
+        assert table.n.isna().all()
+    assert read(tmp_path, "model,dataset,accuracy\na,IN-1k,90\na,sketch,70\n").n.tolist() == [50_000, 50_889]
+
+
+def test_no_is_no_reason_to_exclude(tmp_path):
+    lines = [f"m{i},0.5,{cell}" for i, cell in enumerate(["False", "no", "0", "0.0", "", "yes", "diverged"])]
+    table = read(tmp_path, "\n".join(["model,imagenet,excluded", *lines]))
+    assert table.excluded.tolist() == [""] * 5 + ["yes", "diverged"]
+
+
+def test_a_header_can_say_percent(tmp_path):
+    long = "model,dataset,accuracy (%)\na,imagenet,0.5\n"
+    assert read(tmp_path, long).accuracy.tolist() == [0.005]
+    assert read(tmp_path, long, unit="fraction").accuracy.tolist() == [0.5]
+    assert read(tmp_path, "model,ImageNet (%),IN-R (percent)\na,0.5,0.2\nb,76,\n").accuracy.tolist() == [
+        0.005,
+        0.002,
+        0.76,
+    ]
 
 
 def test_rows_without_use_are_kept_with_a_reason(tmp_path):

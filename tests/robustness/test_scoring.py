@@ -142,3 +142,26 @@ def test_recorded_rows_measure_the_same_again(mirror, spec):
     assert len(both) == 4
     assert both.prediction_x.tolist() == both.prediction_y.tolist()
     np.testing.assert_allclose(both.confidence_x, both.confidence_y, atol=2e-3)
+
+
+@pytest.mark.parametrize("width", [101, 1001, 21_843])
+def test_a_classifier_of_other_classes_is_refused(fish, width):
+    model = Classifier({})
+    model.classify = lambda paths, border: np.zeros((len(paths), width))
+    with pytest.raises(InputError, match=f"has {width:,} outputs"):
+        robustness.zero_shot(model, fish)
+
+
+def test_any_object_that_embeds_is_a_model(fish, oracle):
+    class Plain:
+        name = "plain"
+
+        def embed_images(self, paths):
+            return 3 * oracle.embed_images(paths)
+
+        def embed_texts(self, texts):
+            return oracle.embed_texts(texts).tolist()
+
+    assert robustness.zero_shot(Plain(), fish, "{}").correct.all()
+    assert robustness.ensemble([Plain(), oracle], fish, "{}").correct.all()
+    assert robustness.ensemble_path(oracle, Plain(), fish, "{}", steps=2).accuracy.tolist() == [1, 1]

@@ -93,7 +93,7 @@ def testbed(table: pd.DataFrame, path: Path) -> pd.DataFrame:
 
 
 def timm(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    dataset = canonical(path.stem.removeprefix("results-"))
+    dataset = canonical(path.stem.removeprefix("results-"), beside_imagenet=path.stem.startswith("results-"))
     if not path.stem.startswith("results-") and dataset not in BENCHMARKS:
         raise InputError(
             f"{path} is one of timm's tables, whose name gives the dataset. Call it results-<dataset>.csv."

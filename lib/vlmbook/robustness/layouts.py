@@ -23,7 +23,9 @@ GEIRHOS = {
 }
 SHAPES = {f"shapes_{style}": style for style in drawn.STYLES}
 KNOWN = (*LARGE, "imagenet_samples", *GEIRHOS, *SHAPES)
-SPLITS = {"train", "test", "val", "valid", "validation"}
+SPLIT = re.compile(
+    r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?|holdout)[ _-]?(set|split|data|images|\d+)?", re.I
+)
 
 Labelled = list[tuple[str, Path, str]]  # an image's name, its file, and its class as the layout spells it
 
@@ -79,8 +81,13 @@ def image_folder(path: str | Path, *, name: str | None = None, classes: Mapping[
     if loose := next((file for file in files if file.parent == top), None):
         raise InputError(f"{loose} is in no class folder. Move it into one, or list the images in a table.")
     labelled = [(file.relative_to(top).as_posix(), file, file.relative_to(top).parts[0]) for file in files]
-    if (folders := {key for _, _, key in labelled}) <= SPLITS:
-        raise InputError(f"{top} holds the splits {sorted(folders)}, not classes. Give the folder of one split.")
+    splits = sorted(filter(SPLIT.fullmatch, {key for _, _, key in labelled}))
+    # One such folder with images of its own is a class: "train" beside "bus".
+    if classes is None and splits and (len(splits) > 1 or top / splits[0] not in {file.parent for file in files}):
+        raise InputError(
+            f"{top} holds the splits {splits}, not classes. Give the folder of one split, "
+            "or, if they are classes, name every class with `classes`."
+        )
     return _own(name or stem, labelled, classes)
 
 

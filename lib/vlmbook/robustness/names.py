@@ -20,12 +20,12 @@ BENCHMARKS = {
         "ImageNet", 50_000, 1000, "imagenet1k imagenetval imagenet2012 ilsvrc2012 ilsvrc2012imgval in1k"
     ),
     "imagenet_v2": Benchmark(
-        "ImageNet-V2", 10_000, 1000, "v2 inv2 imagenetv2matchedfrequency imagenetv2matchedfrequencyformatval"
+        "ImageNet-V2", 10_000, 1000, "inv2 imagenetv2matchedfrequency imagenetv2matchedfrequencyformatval"
     ),
-    "imagenet_r": Benchmark("ImageNet-R", 30_000, 200, "r inr imagenetrendition"),
-    "imagenet_sketch": Benchmark("ImageNet-Sketch", 50_889, 1000, "sketch insketch"),
+    "imagenet_r": Benchmark("ImageNet-R", 30_000, 200, "inr imagenetrendition"),
+    "imagenet_sketch": Benchmark("ImageNet-Sketch", 50_889, 1000, "insketch"),
     "imagenet_a": Benchmark("ImageNet-A", 7_500, 200, "ina"),
-    "objectnet": Benchmark("ObjectNet", 18_574, 113, "objectnet10"),
+    "objectnet": Benchmark("ObjectNet", 18_574, 113, "objectnet10 objnet"),
     "objectnet_taori": Benchmark("ObjectNet (Taori)", 18_574, 113),
     "imagenet_on_imagenet_r": Benchmark("ImageNet on ImageNet-R's classes", 10_000, 200, "imagenetrclean"),
     "imagenet_on_imagenet_a": Benchmark("ImageNet on ImageNet-A's classes", 10_000, 200, "imagenetaclean"),
@@ -38,6 +38,9 @@ BENCHMARKS = {
 }
 SHIFTS = ("imagenet_v2", "imagenet_r", "imagenet_sketch", "objectnet")
 
+# Other datasets have a "sketch" or a "v2" too, so these are ImageNet's only where the context says so.
+_SHORT = {"v2": "imagenet_v2", "r": "imagenet_r", "a": "imagenet_a", "sketch": "imagenet_sketch"}
+
 
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
@@ -46,9 +49,17 @@ def _letters(name: str) -> str:
 _BY_ALIAS = {alias: name for name, known in BENCHMARKS.items() for alias in (_letters(name), *known.aliases.split())}
 
 
-def canonical(name: str) -> str:
+def canonical(name: str, *, beside_imagenet: bool = False) -> str:
     """Our name for a test set however it is spelt: "ImageNet v2" and "wds/imagenetv2" give "imagenet_v2"."""
-    return _BY_ALIAS.get(_letters(re.sub(r"^wds[/_]", "", name)), name)
+    letters = _letters(re.sub(r"^wds[/_]", "", name))
+    return _BY_ALIAS.get(letters, _SHORT.get(letters, name) if beside_imagenet else name)
+
+
+def canonical_together(names: Iterable[str]) -> dict[str, str]:
+    """Our name for each test set of one table, where "V2" or "Sketch" is ImageNet's if the table has ImageNet."""
+    distinct = set(names)
+    beside = "imagenet" in map(canonical, distinct)
+    return {name: canonical(name, beside_imagenet=beside) for name in distinct}
 
 
 def title(name: str) -> str:

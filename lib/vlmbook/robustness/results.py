@@ -1,6 +1,7 @@
 """Reading accuracies that were measured elsewhere."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,13 +12,13 @@ from vlmbook.data.images import is_junk
 from vlmbook.data.tables import plain_name
 from vlmbook.errors import InputError, unknown
 from vlmbook.robustness import formats
-from vlmbook.robustness.names import BENCHMARKS, canonical, require_one_spelling, title
+from vlmbook.robustness.names import BENCHMARKS, canonical_together, require_one_spelling, title
 
 COLUMNS = {
     "model": ["model_name", "name", "checkpoint"],
     "source": ["pretraining_source", "pre_training_source", "pretraining_data", "pre_training_data", "training_data"],
     "dataset": ["downstream_dataset", "test_set", "benchmark", "shift"],
-    "accuracy": ["acc1", "top1", "top_1", "top1_accuracy", "top_1_accuracy", "acc"],
+    "accuracy": ["acc1", "top1", "top_1", "top1_accuracy", "top_1_accuracy", "acc", "accuracy_percent", "accuracy_pct"],
     "n": ["images", "n_images", "num_images"],
 }
 PUBLISHED = {  # each table's manifest
@@ -28,6 +29,10 @@ PUBLISHED = {  # each table's manifest
 }
 UNITS = {"fraction": 1, "percent": 100}
 _FIRST = ["model", "source", "dataset", "accuracy", "n", "partial", "excluded"]
+_COUNTS = {"step", "pairs", "samples_seen", "compute"}
+_NO = ["false", "no", "n", "0", "0.0", "none", "-"]
+_YES = ["true", "yes", "y", "1", "1.0"]
+_PERCENT = re.compile(r"%|percent|pct", re.I)
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 
 
@@ -83,7 +88,7 @@ def exclude_below(accuracies: pd.DataFrame, floor: float, *, reference: str = "i
     if not 0 <= floor < 1:
         raise InputError(f"The floor is {floor}. Give a fraction from 0 to 1.")
     weak = accuracies.model[(accuracies.dataset == reference) & (accuracies.accuracy < floor)]
-    reasons = _text(accuracies, "excluded")
+    reasons = _reasons(accuracies)
     reason = f"under the floor of {floor:.0%} on {title(reference)}"
     return accuracies.assign(excluded=reasons.mask(accuracies.model.isin(weak) & (reasons == ""), reason))
 
@@ -94,12 +99,18 @@ def _tables_in(folder: Path) -> list[Path]:
 
 def _read(path: Path, unit: str | None, datasets: Sequence[str]) -> pd.DataFrame:
     table = data.read_table(path, columns=COLUMNS, required=["model"])
+    headers, table.attrs = table.attrs["headers"], {}
+    in_percent = {column for column, header in headers.items() if _PERCENT.search(header)}
+    percent: bool | pd.Series = "accuracy" in in_percent
     for marks, restate, own_unit in formats.FORMATS:
         if marks <= set(table):
             table, unit = restate(table, path), unit or own_unit
             break
     else:
-        table = table if {"dataset", "accuracy"} <= set(table) else _from_columns(table, path, datasets)
+        if not {"dataset", "accuracy"} <= set(table):
+            found = _dataset_columns(table, headers, path, datasets)
+            table = formats.lengthen(table, found, [column for column in table if column not in found])
+            percent = table.dataset.isin([name for column, name in found.items() if column in in_percent])
     if table.empty:
         raise InputError(f"{path} holds no accuracy. Fill in at least one.")
     for column in ("model", "dataset"):
@@ -107,37 +118,64 @@ def _read(path: Path, unit: str | None, datasets: Sequence[str]) -> pd.DataFrame
             raise InputError(f"{path}, row {blank.idxmax()}: the {column} is empty. Fill it in on every row.")
     if "pretrained" in table:
         table = formats.with_tags(table)
-    language = _text(table, "language")
+    language, dataset = _text(table, "language"), _text(table, "dataset")
     table = table.assign(
         model=_text(table, "model") + (" [" + language + "]").mask(language.isin(["", "en"]), ""),
-        dataset=_text(table, "dataset").map(canonical),
+        dataset=dataset.map(canonical_together(dataset)),
     )
     table["source"] = _sources(table, path)
     for column in ("source", "dataset"):
         require_one_spelling(table[column].unique(), column, path)
-    accuracy = _as_fractions(table, path, unit)
-    reasons = _text(table, "excluded").mask(accuracy.isna(), "no top-1 accuracy")
-    for column in {"step", "pairs", "samples_seen", "compute"} & set(table):
+    accuracy = _as_fractions(table, path, unit, percent)
+    reasons = _reasons(table).mask(accuracy.isna(), "no top-1 accuracy")
+    for column in _COUNTS & set(table):
         table[column] = data.numbers(table[column], path, whole=column != "compute")
     table = table.assign(accuracy=accuracy, excluded=reasons, **_sizes(table, path))
     return table[_FIRST + [column for column in table if column not in _FIRST]]
 
 
-def _from_columns(table: pd.DataFrame, path: Path, datasets: Sequence[str]) -> pd.DataFrame:
-    names = {column: canonical(re.sub(r"(_top_?1|_acc|_accuracy)+$", "", column)) for column in table}
-    found = {column: name for column, name in names.items() if name in BENCHMARKS}
-    if {"v2", "sketch"}.isdisjoint(table):  # Alone, "r" is as likely a rank or a correlation.
-        found.pop("r", None)
+def _dataset_columns(
+    table: pd.DataFrame, headers: dict[str, str], path: Path, datasets: Sequence[str]
+) -> dict[str, str]:
+    """The test set of each column that holds accuracies, in a table with a row for each model."""
+    plain = {column: plain_name(header) for column, header in headers.items()}
+    stems = {column: re.sub(r"(_top_?1|_acc|_accuracy|_percent|_pct)+$", "", name) for column, name in plain.items()}
+    names = canonical_together(stems.values())
+    found = {column: names[stem] for column, stem in stems.items() if names[stem] in BENCHMARKS}
+    letters = [column for column in found if stems[column] in ("r", "a")]
+    if letters and len(set(found.values())) == 2 and len(letters) == 1:  # Alone, "r" may be a rank or a correlation.
+        del found[letters[0]]
     for name in datasets:
-        if plain_name(name) not in table:
+        if not (columns := [column for column in table if plain_name(name) in (plain[column], stems[column])]):
             raise InputError(f"{path}: {unknown('column', plain_name(name), table.columns)}")
-        found[plain_name(name)] = name
+        found |= dict.fromkeys(columns, name)
     if not found or {"dataset", "accuracy"} & set(table):
         raise InputError(
             f"{path} has the columns {', '.join(table.columns[:20])}. It needs `dataset` and `accuracy`, or else a "
             "column for each test set, such as `imagenet` and `imagenet_r`; name your own with datasets=[...]."
         )
-    return formats.lengthen(table, found, [column for column in table if column not in found])
+    first: dict[str, str] = {}
+    for column, name in found.items():
+        if first.setdefault(name, column) != column:
+            raise InputError(
+                f"{path} has two columns for {title(name)}, {headers[first[name]]!r} and {headers[column]!r}. "
+                "Keep one, or give each setting its own row and model name."
+            )
+    read = {*found, *_FIRST, *_COUNTS, "skipped", "pretrained"}
+    numeric = [c for c in table if c not in read and _text(table, c).str.fullmatch(r"[.,]?\d[\d.,]*\s*%?").any()]
+    if unread := [headers[column] for column in numeric]:
+        warnings.warn(
+            f"{path}: the columns {unread} hold numbers but name no known test set, so they are not read as "
+            "accuracies. If they are, name them with datasets=[...].",
+            stacklevel=4,
+        )
+    return found
+
+
+def _reasons(table: pd.DataFrame) -> pd.Series:
+    """Why each row is excluded. A plain "no" is no reason."""
+    stated = _text(table, "excluded")
+    return stated.mask(stated.str.lower().isin(_NO), "")
 
 
 def _sources(table: pd.DataFrame, path: Path) -> pd.Series:
@@ -151,23 +189,26 @@ def _sources(table: pd.DataFrame, path: Path) -> pd.Series:
     return table.model.map(stated.set_index("model").source).fillna("unknown").astype(str)
 
 
-def _as_fractions(table: pd.DataFrame, path: Path, unit: str | None) -> pd.Series:
+def _as_fractions(table: pd.DataFrame, path: Path, unit: str | None, percent: bool | pd.Series) -> pd.Series:
+    """`percent` marks the rows whose header says so. A `unit` overrules it."""
     values = data.numbers(table.accuracy, path)
     bare = ~_text(table, "accuracy").str.endswith("%")
 
     def first(rows: pd.Series) -> str:
         return f"row {rows.idxmax()} has {table.accuracy[rows].iloc[0]} on {table.dataset[rows].iloc[0]}"
 
+    headed = bare & percent & (unit is None)
     if unit is None:
         # Under 1% is rare, except on ImageNet-A, which was filtered so that ResNet-50 scores nothing.
         large, small = bare & (values > 1), bare & values.between(0, 1, "right") & (table.dataset != "imagenet_a")
+        small &= ~headed
         if large.any() and small.any():
             raise InputError(
                 f"{path} may mix percentages and fractions: {first(large)}, and {first(small)}. "
                 'Use one unit, write "%" after each percentage, or pass unit="percent".'
             )
         unit = "percent" if large.any() else "fraction"
-    values = values.mask(bare, values / UNITS[unit])
+    values = values.mask(bare, values / UNITS[unit]).mask(headed, values / 100)
     if (wrong := (values < 0) | (values > 1)).any():
         raise InputError(f"{path}: {first(wrong)}, which is no accuracy as a {unit}. Correct it.")
     return values
@@ -180,7 +221,7 @@ def _sizes(table: pd.DataFrame, path: Path) -> dict[str, pd.Series]:
         raise InputError(f"{path}, row {wrong.idxmax()}: n must be a number of images. Correct it, or leave it empty.")
     whole = table.dataset.map({name: known.images for name, known in BENCHMARKS.items()}).astype(float)
     stated = _text(table, "partial").str.lower()
-    partial = stated.isin(["true", "yes", "1"]) | ((stated == "") & (n + skipped.fillna(0) < whole))
+    partial = stated.isin(_YES) | ((stated == "") & (n + skipped.fillna(0) < whole))
     sizes = {"n": n.where(n.notna(), whole), "partial": partial}
     return sizes | ({"skipped": skipped.fillna(0)} if "skipped" in table else {})
 

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,10 @@ from scipy.special import logsumexp
 
 from vlmbook import data
 from vlmbook.errors import InputError
+from vlmbook.models import Model, as_model
 from vlmbook.robustness import imagenet
 from vlmbook.robustness.dataset import Dataset, Example
 from vlmbook.robustness.metrics import accuracy
-
-if TYPE_CHECKING:
-    from vlmbook.models import Model
 
 CHUNK = 4096  # images whose scores are in memory at once
 PROMPT_CHUNK = 8000
@@ -26,19 +23,21 @@ Scorer = Callable[[list[str]], np.ndarray]  # image paths -> a logit for each cl
 
 
 def zero_shot(
-    model: "Model", dataset: Dataset, templates: Templates = None, *, skip_unreadable: bool = False
+    model: Model, dataset: Dataset, templates: Templates = None, *, skip_unreadable: bool = False
 ) -> pd.DataFrame:
     """A row for each image: its `label`, the `prediction`, its `confidence`, and the `rank` of the label.
 
     `templates` hold "{}" for the class name; the default is the dataset's own, or else OpenAI's 80. A supervised
     classifier needs none. An unreadable image is an error unless `skip_unreadable`; then `skipped` counts them.
+    Any object with `name`, `embed_images(paths)` and `embed_texts(texts)` serves as a model, here and in ensembles.
     """
+    model = as_model(model)
     parts = [_decide(dataset, examples, z) for examples, (z,) in _stream([model], dataset, templates, skip_unreadable)]
     return _table(parts, dataset, model.name, model.source)
 
 
 def ensemble(
-    models: Sequence["Model"],
+    models: Sequence[Model],
     dataset: Dataset,
     templates: Templates = None,
     *,
@@ -46,6 +45,7 @@ def ensemble(
     skip_unreadable: bool = False,
 ) -> pd.DataFrame:
     """Predictions from a weighted mean of the models' logits. What they have already measured comes from the store."""
+    models = [as_model(model) for model in models]
     shares = np.ones(len(models)) if weights is None else np.asarray(weights, dtype=float)
     if len(shares) != len(models) or not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
         raise InputError(f"Got the weights {weights} for {len(models)} models. Give each one, at least 0, not all 0.")
@@ -59,8 +59,8 @@ def ensemble(
 
 
 def ensemble_path(
-    first: "Model",
-    second: "Model",
+    first: Model,
+    second: Model,
     dataset: Dataset,
     templates: Templates = None,
     *,
@@ -68,6 +68,7 @@ def ensemble_path(
     skip_unreadable: bool = False,
 ) -> pd.DataFrame:
     """Accuracies of the two models' ensemble as the `weight` of the second goes from 0 to 1."""
+    first, second = as_model(first), as_model(second)
     if steps < 2:
         raise InputError(f"A path of {steps} steps does not reach both models. Ask for at least 2.")
     parts: dict[float, list[pd.DataFrame]] = {weight: [] for weight in np.linspace(0, 1, steps).round(6)}
@@ -83,7 +84,7 @@ def ensemble_path(
 
 
 def _stream(
-    models: Sequence["Model"], dataset: Dataset, templates: Templates, skip_unreadable: bool
+    models: Sequence[Model], dataset: Dataset, templates: Templates, skip_unreadable: bool
 ) -> Iterator[tuple[Sequence[Example], list[np.ndarray]]]:
     """Each chunk of readable images, with every model's logits."""
     scorers = [_scorer(model, dataset, templates) for model in models]
@@ -113,7 +114,7 @@ def _stream(
         yield examples, logits
 
 
-def _scorer(model: "Model", dataset: Dataset, templates: Templates) -> Scorer:
+def _scorer(model: Model, dataset: Dataset, templates: Templates) -> Scorer:
     if model.kind == "classifier":
         groups = [category.imagenet for category in dataset.classes]
         if not dataset.in_imagenet:
@@ -121,7 +122,7 @@ def _scorer(model: "Model", dataset: Dataset, templates: Templates) -> Scorer:
                 f"{model.name} knows only ImageNet's classes, and those of {dataset.name} are not mapped to them. "
                 "Name the class folders by wnid, or measure it with a zero-shot model."
             )
-        return lambda paths: _pool(model.classify(paths, border=dataset.border), groups, dataset.pooling)
+        return lambda paths: _pool(_imagenet_logits(model, paths, dataset.border), groups, dataset.pooling)
 
     # A name that stands twice is scored once, so that its classes tie exactly and the first wins on every machine.
     column = {name: i for i, name in enumerate(dict.fromkeys(n for c in dataset.classes for n in c.names))}
@@ -130,7 +131,17 @@ def _scorer(model: "Model", dataset: Dataset, templates: Templates) -> Scorer:
     return lambda paths: _pool(model.embed_images(paths, border=dataset.border) @ prompts, groups, "max")
 
 
-def _class_vectors(model: "Model", names: list[str], templates: Sequence[str]) -> np.ndarray:
+def _imagenet_logits(model: Model, paths: list[str], border: int) -> np.ndarray:
+    logits = model.classify(paths, border=border)
+    if logits.shape[1] != len(imagenet.wnids()):
+        raise InputError(
+            f"{model.name} has {logits.shape[1]:,} outputs, so they are not ImageNet-1k's 1,000 classes. "
+            "Choose a checkpoint that was trained or fine-tuned on those, with no background class."
+        )
+    return logits
+
+
+def _class_vectors(model: Model, names: list[str], templates: Sequence[str]) -> np.ndarray:
     """For each name, the mean of its prompts' unit vectors, made a unit vector again."""
     step, means = max(1, PROMPT_CHUNK // len(templates)), []
     for start in range(0, len(names), step):
