@@ -60,8 +60,7 @@ def parse_caption(reply: str, primitives: Sequence[Primitive]) -> Caption | str:
         named = [p for p in unplaced if p.word == found.lower()]
         attached = [p for p in named if noun == {"attribute": p.owner, "relation": p.target}.get(p.skill, "")]
         if meant := attached or [p for p in named if p.skill == "object"]:
-            if meant[0].skill == "object":
-                noun = meant[0].owner
+            noun = None if meant[0].skill == "relation" else meant[0].owner
             if any(p.skill == "relation" and p.owner == noun for p in unplaced):
                 return "the chat model's caption moves or omits a relation"
             unplaced.remove(meant[0])

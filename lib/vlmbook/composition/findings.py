@@ -76,16 +76,17 @@ def describe_load(results: pd.DataFrame) -> list[str]:
 
 
 def describe_gap(results: pd.DataFrame) -> list[str]:
-    """For each model, its gap over all levels, and whether whole captions are harder beyond noise."""
+    """For each model, its gap over all levels, and a verdict if the raw and the net gap agree on one."""
     gaps, sentences = integration_gap(results, by=()), []
     for _, row in gaps.iterrows():
         gap, net = (with_interval(*100 * row[[m, f"{m}_lower", f"{m}_upper"]]) for m in ("gap", "net_gap"))
-        verdict = "harder than" if row.net_gap_lower > 0 else "easier than" if row.net_gap_upper < 0 else ""
+        harder, easier = min(row.gap_lower, row.net_gap_lower) > 0, max(row.gap_upper, row.net_gap_upper) < 0
+        verdict = "harder than" if harder else "easier than" if easier else "not shown to differ from"
         sentences.append(
             f"{' on '.join(row[runs(gaps)[::-1]])} gets {row.composed:.1%} of captions right whole and "
             f"{row.decomposed:.1%} in parts, a gap of {gap} points. "
-            f"A random scorer's is {signed(100 * row.chance_gap)}. Net of that the gap is {net}, "
-            f"so whole captions are {verdict or 'not shown to differ from'} their parts."
+            f"A random scorer's is {signed(100 * row.chance_gap)}. Net of that the gap is {net}. "
+            f"Going by both, whole captions are {verdict} their parts."
         )
     return sentences
 
