@@ -46,7 +46,7 @@ def test_answers_match_by_image_name_and_words():
     )
     answers = arena.read_answers(file.rename(columns={"answer": "Mine prediction"}), TASKS)
     assert answers["task"].tolist() == TASKS["task"].tolist()
-    assert answers["model"][0] == "mine"
+    assert answers["model"][0] == "Mine"
     assert arena.check_answers(answers, TASKS, strict=True).empty
 
 
@@ -99,3 +99,36 @@ def test_generating_from_one_image_or_several(tmp_path, cache):
             answers = arena.generate_answers(client, tasks.dropna(subset="files"))
     assert answers["answer"].tolist() == ["1 seen", "3 seen"]
     assert arena.check_answers(answers, tasks)["problem"].tolist() == ["missing"] * 2
+
+
+@pytest.mark.parametrize("header", ["MyModel-7B prediction", "MyModel-7B_Answers", "MyModel-7B (output)"])
+def test_a_header_keeps_the_spelling_of_the_model(header):
+    assert set(arena.read_answers(FILE.rename(columns={"answer": header}), TASKS)["model"]) == {"MyModel-7B"}
+
+
+@pytest.mark.parametrize(
+    ("instruction", "written"),
+    [
+        ("请描述这张图片里的天气", "Count the chairs."),
+        ("几把椅子", "什么颜色"),
+        ("What does 猫 mean?", "What does dog mean?"),
+    ],
+)
+def test_other_words_are_not_damage(instruction, written):
+    tasks = arena.read_tasks(example.TASKS[:1].assign(instruction=instruction))
+    assert arena.read_answers(FILE[:1].assign(instruction=written), tasks)["task"].tolist() == [""]
+
+
+@pytest.mark.parametrize("root", ["", "https://example.org/"])
+def test_images_of_one_name_in_two_folders_are_two_tasks(root, tmp_path):
+    images = [f"{root}cat/1.jpg", f"{root}dog/1.jpg"]
+    tasks = arena.read_tasks(example.TASKS[:2].assign(image=images, instruction="What is it?"))
+    file = pd.DataFrame({"image": ["dog\\1.jpg", "./cat/1.jpg", "1.jpg", "cow/1.jpg"], "answer": list("dc??")})
+    answers = arena.read_answers(file.assign(instruction="What is it?"), tasks, model="m")
+    assert answers["task"].tolist() == [*tasks["task"][::-1], "", ""]
+    assert pd.read_csv(arena.write_submission(answers, tasks, tmp_path / "p.csv"))["m prediction"].tolist() == [
+        "c",
+        "d",
+    ]
+    (tmp_path / "1.jpg").touch()
+    assert arena.with_image_files(tasks, tmp_path)["files"].tolist() == [None, None]

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.arena.helpers import table
-from vlmbook import InputError, arena
+from vlmbook import InputError, arena, origin
 
 EXPECTED = [["x", "y", "a"], ["y", "z", "b"], ["z", "x", "tie"]]
 
@@ -147,3 +147,16 @@ def test_any_votes_survive_a_round_trip(tmp_path_factory, rows, separator, by_na
     names = pd.Series([{"a": a, "b": b}.get(winner, winner) for a, b, winner in rows])
     (votes.assign(winner=names) if by_name else votes).to_csv(path, sep=separator, index=False)
     assert results(arena.read_battles(path)) == results(votes)
+
+
+def test_a_folder_gives_each_table_once_and_is_named_as_the_origin(tmp_path):
+    votes = table(*EXPECTED)
+    (tmp_path / ".ipynb_checkpoints").mkdir()
+    for name in ("a.csv", ".ipynb_checkpoints/a-checkpoint.csv", "~$b.xlsx"):
+        votes.to_csv(tmp_path / name, index=False)
+    votes.to_excel(tmp_path / "b.xlsx", index=False)
+    votes.to_csv(tmp_path / "c.tsv", sep="\t", index=False)
+    votes.to_parquet(tmp_path / "d.parquet")
+    assert results(arena.read_battles(tmp_path)) == EXPECTED * 4
+    assert origin(arena.read_battles(tmp_path)) == f"read from {tmp_path.name}"
+    assert origin(arena.read_battles(tmp_path / "a.csv")) == "read from a.csv"

@@ -184,3 +184,21 @@ def test_any_tree_of_lopsided_results_gets_finite_ratings_in_order(edges):
     for a, b, winner, _ in rows:
         gap = round(board.loc[a, "rating"] - board.loc[b, "rating"], 1)
         assert np.sign(gap) == {"a": 1, "tie": 0, "b": -1}[winner]
+
+
+def test_shuffle_false_keeps_row_order():
+    assert arena.elo(simulated(), shuffle=False).equals(arena.elo(simulated()))
+
+
+def test_all_ties_give_a_warning_and_the_interval_of_independent_battles():
+    ties = table(*[("x", "y", "tie")] * 100, instruction=range(100))
+    with pytest.warns(UserWarning, match="all battles are ties"):
+        board = arena.leaderboard(ties)
+    half = 1.96 * POINTS / np.sqrt(100 * 0.25) / 2
+    assert (board["upper"] - board["lower"]).tolist() == pytest.approx([2 * half] * 2, rel=0.1)
+
+
+def test_categorical_columns_may_have_missing_values():
+    battles = simulated(60, 10, 3).assign(image=["a.png", None] * 30, failure=None, weight=[2, None] * 30)
+    categorical = battles.astype(dict.fromkeys(["image", "failure", "weight"], "category"))
+    assert arena.leaderboard(categorical).equals(arena.leaderboard(battles))

@@ -17,6 +17,10 @@ PICKS = [
     "Overall, **Response {x}** is __better__.",
     "### Verdict:\n\nResponse {x}",
     "Winner: {x}",
+    "Response {y} gives a better structure. Overall, I think Response {x} should win.",
+    "Response {x} provides a better answer because it counts correctly.",
+    "Overall, Response {x} gives a better description.",
+    "Overall, Response {x} is better. However, Response {y} is also polite.",
     "{x}",
     "({l}).",
     '"Response {x} is better."',
@@ -84,6 +88,39 @@ UNCLEAR = [
     "Neither",
     "<think>Overall, Response {x} is better",
 ]
+# Each praises {y} for something and then favours {x}, in words that the parser need not know.
+TURNS = [
+    "Response {y} offers a better tone, but it is factually wrong. Overall, Response {x} is more helpful.",
+    "Response {y} provides a better description, but Response {x} is more accurate overall.",
+    "Response {y} gives a better structure. Overall, I think Response {x} should win.",
+    "Response {y} is stronger stylistically, but the correct answer is Response {x}.",
+    "Response {y} offers better formatting. Response {x} gets the count right, which matters most.",
+    "Response {y} is better, at a glance. However, only Response {x} reads the sign correctly.",
+    "Response {y} seems better, but it invents a dog. Response {x} sticks to the image.",
+    "Response {y} is superior grammatically; Response {x} answers the question.",
+    "Overall, Response {y} gives a better introduction, but Response {x} solves the problem.",
+    "Response {y} is the stronger essay, yet Response {x} is the one that follows the instruction.",
+    "Response {y} wins on style. Response {x} takes it on substance.",
+    "Response {y} wins points for brevity. Ultimately, my vote goes to Response {x}.",
+    "Response {y} outperforms Response {x} in fluency. Still, Response {x} is the right one.",
+    "Response {y} does a better job of setting the scene. That said, Response {x} has the edge.",
+    "Response {y} provides the best opening line. In the end I side with Response {x}.",
+    "I prefer Response {y} for its tone, but Response {x} deserves the win.",
+    "Response {y} is preferable stylistically. On balance, Response {x} comes out ahead.",
+    "Response {y} is better than Response {x} at rhyming. All in all, {x} is more useful.",
+    "Output ({m}) gives a better explanation, whereas Output ({l}) reaches the right total.",
+    "Assistant {y} offers a slightly better layout. Assistant {x} is far more accurate.",
+    "Response {y} appears stronger. Nevertheless, the image supports Response {x}.",
+    "Response {y} is a better read, though Response {x} is the more faithful of the two.",
+    "Response {y} is better for children. Therefore, for this adult user, go with Response {x}.",
+    "Response {y} is shorter, so Response {y} is better there. Overall, Response {x} is more complete.",
+]
+
+
+@pytest.mark.parametrize("reply", TURNS)
+def test_praise_for_the_loser_is_no_verdict(reply):
+    for x, y in ("AB", "BA"):
+        assert parse_verdict(reply.format(x=x, y=y, l=x.lower(), m=y.lower())) in (x.lower(), None)
 
 
 @pytest.mark.parametrize("reply", PICKS)

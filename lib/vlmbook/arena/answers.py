@@ -1,7 +1,9 @@
 """Answers to a benchmark, as rows of `model`, `task` and `answer`: read, checked, generated and exported."""
 
 import re
+import unicodedata
 import warnings
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +17,9 @@ from vlmbook.data.tables import plain_name
 from vlmbook.errors import InputError
 from vlmbook.models.chat import Chat, ChatFailure, Message, user
 
-_ANSWER_HEADER = re.compile(r"(?:(?P<model>.+)_)?(?:answer|prediction|response|output)s?")
+_ANSWER_HEADER = re.compile(
+    r"(?:(?P<model>.+?)(?:[\s_:.-]+[(\[]?|[(\[]))?(?:answer|prediction|response|output)s?\W*", re.I
+)
 _NOT_ANSWERS = ("gpt4_prediction", "reference_output")
 
 
@@ -40,10 +44,10 @@ def read_answers(
         models = text(table["model"]).str.normalize("NFC").unique() if "model" in table else []
         if len(models) > 1:
             raise InputError(f"{where} holds the answers of {listed(models)}. Give one file for each model.")
-        header = _ANSWER_HEADER.fullmatch(candidates[0])
+        header = _ANSWER_HEADER.fullmatch(unicodedata.normalize("NFC", table.attrs["headers"][candidates[0]]).strip())
         model = next(iter(models), None) or (header and header["model"]) or Path(str(where)).stem
     image, instruction = text(table["image"]), text(table["instruction"])
-    task = _match(image, instruction, tasks)
+    task = match_tasks(image, instruction, tasks)
     answers = {"model": model, "task": task, "instruction": instruction, "answer": text(table[candidates[0]])}
     return pd.DataFrame(answers).rename_axis("row").reset_index()
 
@@ -79,7 +83,7 @@ def check_answers(
         found += [
             wanted.loc[~wanted["task"].isin(own["task"]), ["instruction"]].assign(model=model, problem="missing"),
             own[repeated].assign(problem="repeated"),
-            own[own["answer"].fillna("").str.strip() == ""].assign(problem="empty"),
+            own[own["answer"].astype(object).fillna("").str.strip() == ""].assign(problem="empty"),
             own[~known].assign(problem="unknown"),
         ]
     if not found:
@@ -139,21 +143,43 @@ def write_submission(answers: pd.DataFrame, tasks: pd.DataFrame, path: PathLike)
     return Path(path).expanduser()
 
 
-def _match(images: pd.Series, instructions: pd.Series, tasks: pd.DataFrame) -> pd.Series:
-    """Each row's task. A wrong encoding may have replaced a character outside ASCII, and eaten the next one."""
+def match_tasks(images: pd.Series, instructions: pd.Series, tasks: pd.DataFrame) -> pd.Series:
+    """Each row's task: the exact one, or else the only one that fits with fewer folders or a damaged encoding."""
     ids = set(tasks["task"])
-    damaged: dict[str, list[tuple[str, list[str]]]] = {}
-    for task in tasks[~tasks["instruction"].map(str.isascii).astype(bool)].itertuples():
-        kept = re.split(r"[^\x00-\x7f].?", " ".join(task.instruction.split()))
-        damaged.setdefault(benchmark.task_id(task.image, ""), []).append((task.task, kept))
+    by_name = defaultdict(list)
+    for task in tasks.itertuples():
+        by_name[tuple(map(benchmark.file_name, benchmark.items(task.image)))].append(task)
 
     def match(image: str, instruction: str) -> str:
         if (exact := benchmark.task_id(image, instruction)) in ids:
             return exact
-        words, others = " ".join(instruction.split()), damaged.get(benchmark.task_id(image, ""), [])
+        given = benchmark.items(image)
         close = {
-            task for task, kept in others if len(kept) < 12 and re.fullmatch(".{0,6}".join(map(re.escape, kept)), words)
+            task.task
+            for task in by_name[tuple(map(benchmark.file_name, given))]
+            if all(map(_same_image, given, benchmark.items(task.image))) and _same_words(instruction, task.instruction)
         }
         return close.pop() if len(close) == 1 else ""
 
     return pd.Series(list(map(match, images, instructions)), images.index)
+
+
+def _same_image(one: str, other: str) -> bool:
+    """Whether one path ends with the other."""
+    backwards = (reversed(benchmark.image_path(image)) for image in (one, other))
+    return all(a == b for a, b in zip(*backwards, strict=False))
+
+
+def _same_words(written: str, instruction: str) -> bool:
+    """A wrong encoding garbles the characters outside ASCII, or puts marks in place of a few and eats the next."""
+    written, instruction = (" ".join(unicodedata.normalize("NFC", each).split()) for each in (written, instruction))
+    garbled = (instruction.encode().decode(encoding, "replace") for encoding in ("utf-8", "cp1252", "latin-1"))
+    if any(written.split() == each.split() for each in garbled):
+        return True
+    lost = sum(not character.isascii() for character in instruction)
+    if not 0 < lost < min(12, len(instruction) / 4):
+        return False
+    first, *rest = re.split(r"[^\x00-\x7f]+", instruction)
+    marks = r"""[_?'"\ufffd-]{1,6}"""
+    pattern = re.escape(first) + "".join(f"{marks}(?:{re.escape(kept[:1])})?{re.escape(kept[1:])}" for kept in rest)
+    return bool(re.fullmatch(pattern, written))

@@ -61,7 +61,7 @@ def audit(judges: pd.DataFrame, votes: pd.DataFrame | None = None, *, own_family
 def _calls(judges: pd.DataFrame) -> pd.DataFrame:
     """A row for each time that a judge was asked, with `model_a` the one that it saw first."""
     rows = by_pair(judges).pipe(lambda rows: rows.assign(cluster=clusters(rows)))
-    verdicts = rows.get("verdict_ab", rows["winner"]).fillna(rows["winner"])
+    verdicts = rows.get("verdict_ab", rows["winner"]).astype(object).fillna(rows["winner"])
     calls = [rows.assign(first_wins=verdicts.map(SCORE))]
     if "verdict_ba" in rows:
         swapped = {"model_a": "model_b", "model_b": "model_a", "length_a": "length_b", "length_b": "length_a"}

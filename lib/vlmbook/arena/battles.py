@@ -48,7 +48,7 @@ def outcomes(battles: pd.DataFrame, where: object = "The battles") -> Outcomes:
     labels, seen = pd.factorize(battles["winner"])
     score = np.array([*(SCORE.get(label, np.nan) for label in seen), np.nan])[labels]
     refuse(battles, np.isnan(score), where, "the winner is {winner!r}. Write a, b or tie, or use arena.read_battles.")
-    weight = battles["weight"].fillna(1).to_numpy(float) if "weight" in battles else np.ones(len(battles))
+    weight = battles["weight"].astype(float).fillna(1).to_numpy(float) if "weight" in battles else np.ones(len(battles))
     refuse(battles, ~(np.isfinite(weight) & (weight > 0)), where, "the weight is {weight}. Give one above zero.")
     return Outcomes(battles, models, a, b, score, weight)
 
@@ -57,7 +57,7 @@ def decided(battles: pd.DataFrame, where: object = "The battles") -> pd.DataFram
     """The battles that have a result. Those whose judging failed are left out, with a warning."""
     if missing := [column for column in ("model_a", "model_b", "winner") if column not in battles]:
         raise InputError(f"{where}: there is no column {listed(missing)}. Load the table with arena.read_battles.")
-    if "failure" in battles and (failed := battles["failure"].fillna("") != "").any():
+    if "failure" in battles and (failed := battles["failure"].astype(object).fillna("") != "").any():
         warnings.warn(
             f"{where}: {failed.sum():,} of {len(battles):,} have no verdict and are left out, first row "
             f"{battles.index[failed][0]} ({battles['failure'][failed].iloc[0]}).",
@@ -79,7 +79,7 @@ def instruction_codes(battles: pd.DataFrame) -> np.ndarray:
     codes, labels = pd.factorize(battles["instruction"], sort=True)
     codes = np.where(np.r_[labels == "", True][codes], -1, codes)
     if "image" in battles:
-        images, labels = pd.factorize(battles["image"].fillna(""), sort=True)
+        images, labels = pd.factorize(battles["image"].astype(object).fillna(""), sort=True)
         known = (codes >= 0) | (labels != "")[images]
         codes[known] = np.unique((codes * len(labels) + images)[known], return_inverse=True)[1]
     return codes

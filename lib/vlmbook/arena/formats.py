@@ -12,6 +12,7 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.arena.battles import REFERENCE, both_orders, listed, outcomes, refuse
 from vlmbook.data.files import PathLike
+from vlmbook.data.images import is_junk
 from vlmbook.data.tables import plain_name
 from vlmbook.errors import InputError
 
@@ -40,11 +41,25 @@ GRADES = (
     {"A>>B": ("a", 3), "A>B": ("a", 1), "A=B": ("tie", 1), "B>A": ("b", 1), "B>>A": ("b", 3)}
     | {"B<<A": ("a", 3), "B<A": ("a", 1), "B=A": ("tie", 1), "A<B": ("b", 1), "A<<B": ("b", 3)}
 )  # fmt: skip
+# Those that read_table refuses are here too, so that no table in a folder is passed over in silence.
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".parquet",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".numbers",
+)
 FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
 
 
 def read_battles(path: PathLike | pd.DataFrame, *, baseline: str = "baseline") -> pd.DataFrame:
-    """Battles from a table, a zip of one, or a folder of Arena-Hard judgments, in the order of their rows.
+    """Battles from a table, or from every table in a folder or zip, in the order of their rows.
 
     The result has `instruction`, `model_a`, `model_b` and `winner` ("a", "b" or "tie"), and keeps any other column.
     `baseline` names the opponent in Arena-Hard files that do not name it themselves.
@@ -53,12 +68,21 @@ def read_battles(path: PathLike | pd.DataFrame, *, baseline: str = "baseline") -
         return _read(path, "The table", baseline).reset_index(drop=True)
     given = Path(path).expanduser()
     source = data.unpack(given) if given.suffix.lower() == ".zip" else given
-    if not source.is_dir():
-        return _read(source, given, baseline).reset_index(drop=True)
-    files = [file for file in sorted(source.rglob("[!.]*")) if file.suffix.lower() in (".json", ".jsonl", ".csv")]
-    if not files:
-        raise InputError(f"{given} holds no .json, .jsonl or .csv file. Give the file of battles itself.")
-    return pd.concat([_read(file, given / file.relative_to(source), baseline) for file in files], ignore_index=True)
+    if source.is_dir():
+        files = _tables_in(source)
+        if not files:
+            raise InputError(f"{given} holds no table, such as a .csv or .jsonl file. Give the file of battles itself.")
+        battles = pd.concat([_read(source / file, given / file, baseline) for file in files], ignore_index=True)
+    else:
+        battles = _read(source, given, baseline).reset_index(drop=True)
+    battles.attrs = {"vlmbook": {"origin": f"read from {given.absolute().name}"}}
+    return battles
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    """Relative paths, without the copies and lock files that Jupyter, macOS and Excel leave behind."""
+    files = (file.relative_to(folder) for file in folder.rglob("*") if file.suffix.lower() in TABLE_SUFFIXES)
+    return sorted(file for file in files if not any(is_junk(part) or part.startswith("~$") for part in file.parts))
 
 
 def _read(source: Path | pd.DataFrame, where: object, baseline: str) -> pd.DataFrame:

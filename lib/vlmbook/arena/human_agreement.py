@@ -19,10 +19,10 @@ CHANCE = "Chance"
 def by_pair(battles: pd.DataFrame) -> pd.DataFrame:
     """The battles with the columns that name a pair of answers whichever came first, and `score` for `one` of them."""
     o = outcomes(battles)
-    if "instruction" not in battles or (o.battles["instruction"].fillna("") == "").any():
+    if "instruction" not in battles or (o.battles["instruction"].astype(object).fillna("") == "").any():
         raise InputError("Matching verdicts to votes needs the column 'instruction' filled in. Add each one's id.")
     return o.battles.assign(
-        image=o.battles["image"].fillna("") if "image" in battles else "",
+        image=o.battles["image"].astype(object).fillna("") if "image" in battles else "",
         judge=o.battles.get("judge", "Judge"),
         one=o.models[np.minimum(o.a, o.b)],
         other=o.models[np.maximum(o.a, o.b)],

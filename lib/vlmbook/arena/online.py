@@ -12,10 +12,11 @@ START = 1000.0
 def elo(battles: pd.DataFrame, k: float = 4, shuffle: int | None = None) -> pd.Series:
     """Ratings after one pass over the battles, best first: in row order, or shuffled with the seed `shuffle`.
 
-    A tie is half a win, and a battle's `weight` multiplies `k`.
+    `shuffle=False` keeps row order too. A tie is half a win, and a battle's `weight` multiplies `k`.
     """
     o = outcomes(battles)
-    order = np.arange(len(o.a)) if shuffle is None else np.random.default_rng(shuffle).permutation(len(o.a))
+    in_order = shuffle is None or shuffle is False
+    order = np.arange(len(o.a)) if in_order else np.random.default_rng(shuffle).permutation(len(o.a))
     return pd.Series(_one_pass(o, order, k), o.models, name="elo").sort_values(ascending=False, kind="stable")
 
 

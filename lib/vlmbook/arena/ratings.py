@@ -114,7 +114,14 @@ def _estimate(o: Outcomes, seed: int, samples: int, control_length: bool) -> tup
             "so the interval takes the battles as independent and says nothing of other instructions.",
             stacklevel=3,
         )
-    evidence = np.r_[evidence, evidence.max()][: model.size]
+    flat = ~few & (np.ptp(errors[:, : len(few)], axis=0) < 1e-6)
+    if flat.any():
+        warnings.warn(
+            f"{listed(o.models[flat])}: every instruction gives the same result, as when all battles are ties, so "
+            "resampling shows no spread and the interval takes the battles as independent. Check the judge.",
+            stacklevel=3,
+        )
+    evidence = np.r_[np.where(flat, 0, evidence), evidence.max() * (not flat.all())][: model.size]
     noise = rng.standard_normal(errors.shape) * np.sqrt(np.diag(model.covariance))
     errors = np.where(evidence < FEW_INSTRUCTIONS, errors + noise, errors * _small_sample_factor(evidence))
     return POINTS * model.parameters, POINTS * (model.parameters + errors)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from vlmbook.arena.answers import match_tasks
 from vlmbook.arena.battles import REFERENCE, outcomes
 from vlmbook.arena.bradley_terry import BradleyTerry
 from vlmbook.arena.human_agreement import PAIR, by_pair
-from vlmbook.arena.tasks import task_id
 from vlmbook.errors import InputError, unknown
 
 
@@ -76,7 +76,7 @@ def voted_pairs(votes: pd.DataFrame, tasks: pd.DataFrame) -> tuple[pd.DataFrame,
     if not {"image", "answer_a", "answer_b"} <= set(votes):
         raise InputError("To judge voted pairs again, the votes need the columns image, answer_a and answer_b.")
     pairs = by_pair(votes).drop_duplicates(PAIR)
-    pairs = pairs.assign(task=list(map(task_id, pairs["image"], pairs["instruction"])))
+    pairs = pairs.assign(task=match_tasks(pairs["image"], pairs["instruction"], tasks))
     if (absent := ~pairs["task"].isin(tasks["task"])).any():
         warnings.warn(f"{absent.sum()} of {len(pairs)} pairs are on none of the tasks, and are left out.", stacklevel=2)
     pairs = pairs[~absent]

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import unicodedata
+from collections import Counter
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from vlmbook.data.files import PathLike
 from vlmbook.errors import InputError, Unreachable, unknown
 
 SPLITS = {"single": "single_image_full_dataset.csv", "multi": "visit_bench_multi_images.csv"}
+_VISIT_BENCH_HOST = "visit-instruction-tuning.s3.amazonaws.com"
 COLUMNS = {
     "instruction": ["prompt", "question"],
     "image": ["images", "image_url", "image_urls", "image_id"],
@@ -64,15 +66,17 @@ def judgeable(tasks: pd.DataFrame) -> pd.DataFrame:
 def with_image_files(tasks: pd.DataFrame, folder: PathLike | None = None) -> pd.DataFrame:
     """The tasks with `files`, the paths of their images, or None for a task with an image that cannot be had.
 
-    Images are looked for in `folder`, by relative path and then by name. VisIT-Bench's are otherwise downloaded.
+    Images are looked for in `folder`, by relative path and then by name, if no other image has that name.
+    VisIT-Bench's are otherwise downloaded.
     """
     root = Path(folder or ".").expanduser()
     if not root.is_dir():
         raise InputError(f"{root} is not a folder. Give the one that holds the images.")
     pinned, public = data.manifest("visit_bench").files, data.manifest("visit_bench_images").files
+    namesakes = Counter(path[-1:] for path in {image_path(image) for images in tasks["images"] for image in images})
 
     def find(image: str) -> Path | None:
-        name = file_name(image)
+        name = file_name(image) if namesakes[image_path(image)[-1:]] == 1 else image
         if local := next(filter(Path.is_file, [root / image, root / name]), None):
             return local.absolute()
         with suppress(Unreachable):
@@ -87,9 +91,15 @@ def with_image_files(tasks: pd.DataFrame, folder: PathLike | None = None) -> pd.
 
 
 def task_id(image: str, instruction: str) -> str:
-    """The same for an image given by URL or by name, however the instruction's spaces and accents are encoded."""
-    key = [[file_name(each) for each in items(image)], unicodedata.normalize("NFC", instruction).split()]
+    """A hash of the images' paths and the instruction, however its spaces and accents are encoded."""
+    key = [["/".join(image_path(each)) for each in items(image)], unicodedata.normalize("NFC", instruction).split()]
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]
+
+
+def image_path(image: str) -> tuple[str, ...]:
+    """An image's folders and name. VisIT-Bench's own are known by name alone, with or without their URL."""
+    parts = PurePosixPath(image.replace("\\", "/")).parts
+    return parts[-1:] if _VISIT_BENCH_HOST in parts else parts
 
 
 def file_name(image: str) -> str:

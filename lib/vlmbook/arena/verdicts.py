@@ -14,7 +14,7 @@ _DEGREE = (
 _GOOD = r"better|superior|preferable|preferred|best|stronger|winner|choice|pick"
 _VERB = r"is|was|seems|appears|performs|does|provides|gives|offers|would be"
 _IS = rf",? (?:overall )?(?:{_VERB})(?: to be)? (?:{_DEGREE}){{0,4}}"
-_CLAIM = rf"(?:{_IS}(?:{_GOOD}|(?P<worse>worse|inferior))| wins| outperforms)\b(?![-'])"
+_CLAIM = rf"(?:{_IS}(?:{_GOOD}|(?P<worse>worse|inferior))| wins| should win| outperforms)\b(?![-'])"
 _CHOOSES = (
     r"(?:\bI(?:'d|'ll| would| will)? (?:\w+ly )?(?:prefer|choose|pick|select|favou?r|vote for|go with)"
     rf"|\b(?:better|best|preferred|superior|final|winning) (?:{_NOUN}|one)(?: here| overall)? ?(?:is:?|:)"
@@ -51,10 +51,21 @@ _DOUBTS = _pattern(
 _ATTRIBUTES = _pattern(rf"{_LABEL}|\b(?:says?|claims?|states?|writes|contains|includes|adds|text)\b")
 _SUPPOSES = _pattern(r"\b(?:(?<!even )if|depending|depends|at first)\b|\?")
 _IN_PART_AFTER = _pattern(
-    r" (?:\w+ed|written)\b|(?: than \S+(?: \(?[ab]\)?)?)? (?:at|in|on|with|when|regarding|for) "
+    r" (?:\w+ed|written|(?!clearly|simply|mainly|primarily|largely)\w+ly)\b"
+    r"|(?: than \S+(?: \(?[ab]\)?)?)? (?:at|in|on|with|when|regarding|for) "
     r"(?!this|my|the (?:user|task|given|instruction)|follow|answering|addressing)"
 )
 _IN_PART_BEFORE = _pattern(r"\b(?:in terms of|regarding|as for)\b|^\W*(?:on|for) \w+,")
+_ASPECT = _pattern(
+    rf" (?!(?:{_NOUN}|one|choice|pick|reply|job|than|because|since|as|due|and|but|here|overall|in|at|on|with|for|of|to"
+    r"|over|given|by|though|although|despite|so|\w+ly)\b)\w"
+)
+_TURNS = _pattern(
+    r"\b(?:but|however|yet|though|whereas|still|nevertheless|nonetheless|that said|even so|other hand|in contrast)\b"
+)
+_SUMS_UP = _pattern(r"\b(?:overall|conclusion|verdict|final|ultimately|on balance|all in all|in the end|considered)\b")
+_COMPARED = r"(?<!than )(?<!over )(?<!unlike )(?<!compared to )(?<!superior to )"
+_SUBJECTS = [_pattern(_COMPARED + _LABEL), _pattern(rf"(?:^|(?<=[.,:;] )|(?<=but )|(?<=think )){_LETTER}(?= is )")]
 _SIDES = {"a": "a", "1": "a", "b": "b", "2": "b"}
 
 
@@ -62,7 +73,7 @@ def parse_verdict(text: str | None) -> str | None:
     """The side, "a" or "b", that a reply clearly picks. None for a tie, a refusal, or anything unclear.
 
     A bracketed verdict or a concluding sentence outranks the discussion before it. What the judge quotes, supposes,
-    denies or says of one aspect only is not a verdict.
+    denies or says of one aspect only is not a verdict, and nor is a pick after which it turns to the other side.
     """
     if not isinstance(text, str):
         return None
@@ -77,8 +88,8 @@ def parse_verdict(text: str | None) -> str | None:
         if marks := {"" if "=" in mark else mark[0].lower() for mark in _BRACKETED.findall(sentence)}:
             return _SIDES.get(marks.pop()) if len(marks) == 1 else None
     picks: set[str] = set()
-    for sentence in sentences:
-        found = _picks(sentence)
+    for number, sentence in enumerate(sentences, 1):
+        found = _picks(sentence, sentences[number : number + 20])
         picks = found if found and _CONCLUDES.search(sentence) else picks | found
     return _SIDES.get(picks.pop()) if len(picks) == 1 else None
 
@@ -98,8 +109,8 @@ def _own_words(text: str) -> str:
     return re.sub(r'(?m)^>.*|"[^"\n]*"', unless_own, text).replace('"', "")
 
 
-def _picks(sentence: str) -> set[str]:
-    """What one sentence decides: "a", "b", "tie", several of them, or nothing."""
+def _picks(sentence: str, later: list[str]) -> set[str]:
+    """What one sentence decides: "a", "b", "tie", "reopened", several of them, or nothing."""
     if _SUPPOSES.search(sentence):
         return set()
     outright: set[str] = set()
@@ -110,7 +121,27 @@ def _picks(sentence: str) -> set[str]:
             continue
         side = _SIDES[match["side"].lower()]
         side = {"a": "b", "b": "a"}[side] if match.groupdict().get("worse") else side
-        partly = _IN_PART_AFTER.match(after) or _IN_PART_BEFORE.search(before)
-        (in_part if partly and "overall" not in after[:12] else outright).add(side)
+        aspect = not match[0].endswith("outperforms") and _ASPECT.match(after)
+        partly = aspect or _IN_PART_AFTER.match(after) or _IN_PART_BEFORE.search(before)
+        found = in_part if partly and "overall" not in after[:12] else outright
+        found.add(side)
+        firm = found is outright and bool(_CONCLUDES.search(before + match[0] + after[:9]))
+        if _reopened(side, after, later, firm=firm):
+            found.add("reopened")
     found = outright or (in_part if _CONCLUDES.search(sentence) else set())
     return found | {"tie"} if _UNDECIDED.search(sentence) else found
+
+
+def _reopened(side: str, after: str, later: list[str], *, firm: bool) -> bool:
+    """Whether the judge goes on to sum up with the other side or, unless the pick was a conclusion, turns to it."""
+
+    def named(text: str) -> list[str]:
+        names = sorted((name for pattern in _SUBJECTS for name in pattern.finditer(text)), key=re.Match.start)
+        return [_SIDES[name["side"].lower()] for name in names]
+
+    sums_up = _SUMS_UP if firm else _CONCLUDES
+    if any(sums_up.search(sentence) and named(sentence)[:1] not in ([], [side]) for sentence in later):
+        return True
+    rest = " ".join([after, *later])
+    turn = None if firm else _TURNS.search(rest)
+    return turn is not None and bool(set(named(rest[turn.end() :])) - {side})
