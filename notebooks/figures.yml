@@ -11,12 +11,11 @@ default:
   22_judge_agreement:
   23_benchmark_contents:
   30_score_captions: &sample_graphs
-    datasets: {tri_he: 60, drawn: 15}
-    skill_captions: 2
+    datasets: {tri_he: 60, drawn: 6}
     precision: auto
-  31_skill_load:
-  32_integration_gap:
-  33_perplexity_audit:
+  31_skill_load: {every_dataset: false}
+  32_integration_gap: {every_dataset: false}
+  33_perplexity_audit: {every_dataset: false}
 
 # What `make report` runs.
 report:
@@ -66,8 +65,8 @@ paper:
   30_score_captions:
     models: [openclip-g14, siglip2-so400m, pe-clip, negclip-gelu, ce-clip-gelu, blip-large, qwen3-vl-embedding-8b]
     datasets: {visual_genome: 5000}
-    skill_captions: null
-    integration_captions: null
+    skill_captions: 24
+    integration_captions: 18
     similarity_model: *encoder
     precision: auto
   31_skill_load: {beside_recorded: false, levels: [OA, OR, OAR]}

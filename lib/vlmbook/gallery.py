@@ -29,7 +29,8 @@ def gallery(cards: Sequence[tuple[PathLike, Sequence[Line]]], *, columns: int = 
         image = open_image(path)
         image.thumbnail((480, 480))
         ax.imshow(image)
-        ax.set_axis_off()
+        ax.set(xticks=[], yticks=[])
+        ax.spines[:].set(visible=True, color="#DDDDDD")  # shows where a white picture ends
         for row, (text, colour) in enumerate(lines):
             figure.text(left / width, (bottom - _LINE * (row + 1.1)) / height, text, color=colour, size=7.5)
     return figure

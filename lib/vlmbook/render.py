@@ -20,8 +20,9 @@ _LATEX = str.maketrans(
 )
 
 
-def settle(figure: Figure) -> Bbox:
+def settle(figure: Figure, dpi: int) -> Bbox:
     """Lay a figure out once and for all, and return the box around it, so that each format takes a single draw."""
+    figure.set_dpi(dpi)  # the width of hinted text depends on it
     if layout := figure.get_layout_engine():
         layout.execute(figure)
     figure.set_layout_engine("none")
@@ -33,7 +34,7 @@ def settle(figure: Figure) -> Bbox:
 
 def png(figure: Figure, dpi: int = 100, box: Bbox | None = None) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=dpi, bbox_inches=box or settle(figure))
+    figure.savefig(buffer, format="png", dpi=dpi, bbox_inches=box or settle(figure, dpi))
     return buffer.getvalue()
 
 

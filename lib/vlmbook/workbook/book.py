@@ -54,8 +54,9 @@ class Workbook:
         wrapped = textwrap.fill(footer, int(figure.get_figwidth() * 18))
         figure.text(0.005, -0.005, wrapped, size=7, color="#666666", va="top")
         plt.close(figure)
-        box = render.settle(figure)
-        picture = render.png(figure, PRINT_DPI if self.folder else 90, box)
+        dpi = PRINT_DPI if self.folder else 90
+        box = render.settle(figure, dpi)
+        picture = render.png(figure, dpi, box)
         size = {"image/png": {"width": round(figure.get_figwidth() * 90)}}
         display(
             {"image/png": base64.b64encode(picture).decode(), "text/plain": f"{title}. {footer}"},
