@@ -47,7 +47,7 @@ def frame(ax: Axes, points: pd.DataFrame, shift: str, reference: str, scale: str
         low, high = forward(inside([points[f"{name}_lower"].min(), points[f"{name}_upper"].max()], scale))
         margin = 0.05 * (high - low) + 0.01
         if scale != "linear":
-            set_scale("function", functions=(lambda p: forward(np.clip(p, 1e-9, 1 - 1e-9)), inverse))
+            set_scale("function", functions=(lambda p: forward(np.minimum(np.maximum(p, 1e-9), 1 - 1e-9)), inverse))
         set_limits(inverse(low - margin), inverse(high + margin))
         ticks: list[float] = []
         for tick in np.divide(_TICKS + list(range(101)) * bool(inverse(high) - inverse(low) < 0.15), 100):
@@ -74,10 +74,11 @@ def draw_points(ax: Axes, points: pd.DataFrame, scale: str, colour: str, **style
     left, right, low, high = (
         inside(points[f"{name}_{end}"], scale) for name in ("reference", "shifted") for end in ("lower", "upper")
     )
-    bars = np.column_stack([left, y, right, y, x, low, x, high]).reshape(-1, 2, 2)
+    gap = np.full((len(x), 2), np.nan)  # One broken path is scaled and drawn much faster than a path for each bar.
+    bars = np.column_stack([left, y, right, y, gap, x, low, x, high, gap]).reshape(-1, 2)
     outline = style.get("edgecolors", colour)
-    ax.add_collection(LineCollection(list(bars), colors=outline, linewidths=0.7, alpha=0.55), autolim=False)
-    faces = ["white" if partial else colour for partial in points.partial]
+    ax.add_collection(LineCollection([bars], colors=outline, linewidths=0.7, alpha=0.55), autolim=False)
+    faces = ["white" if partial else colour for partial in points.partial] if points.partial.any() else [colour]
     style = {"facecolors": faces, "edgecolors": outline, "s": 11, "linewidths": 0.6, "zorder": 3, **style}
     return ax.scatter(x, y, **style)
 

@@ -1,6 +1,7 @@
 """Effective robustness: how far a model stands above the trend that its reference accuracy predicts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,14 +29,18 @@ def pairs(accuracies: pd.DataFrame, shift: str, reference: str = "imagenet") -> 
     """A row for each model that has both accuracies, `reference` and `shifted`, with their 95% intervals."""
     table = _complete(accuracies)
     x, y = _on(table, reference), _on(table, shift)
-    models = y.index.intersection(x.index, sort=False)
-    x, y = x.loc[models], y.loc[models]
-    points = y.drop(columns=["dataset", "accuracy", "n", "excluded", "lower", "upper"], errors="ignore")
+    partner = pd.Index(x.model).get_indexer(y.model)
+    x, y = x.take(partner[partner >= 0]), y[partner >= 0]
+    # Columns are gathered as arrays, since pandas takes far longer to set them one by one than to compute them.
+    dropped = ("dataset", "accuracy", "n", "excluded", "lower", "upper")
+    columns: dict[str, Any] = {name: y[name].array for name in dict.fromkeys(["model", *y]) if name not in dropped}
     for name, side in (("reference", x), ("shifted", y)):
-        share, n = side.accuracy.astype(float), side.n.astype(float)
-        lower, upper = (np.where(n.isna(), share, limit) for limit in clopper_pearson(share, n))
-        points[[name, f"{name}_lower", f"{name}_upper"]] = np.transpose([share, lower, upper])
-    return points.assign(partial=x.partial | y.partial, skipped=x.skipped + y.skipped).reset_index()
+        share, n = side.accuracy.to_numpy(float), side.n.to_numpy(float, na_value=np.nan)
+        lower, upper = (np.where(np.isnan(n), share, limit) for limit in clopper_pearson(share, n))
+        columns |= {name: share, f"{name}_lower": lower, f"{name}_upper": upper}
+    columns["partial"] = x.partial.to_numpy() | y.partial.to_numpy()
+    columns["skipped"] = x.skipped.to_numpy() + y.skipped.to_numpy()
+    return pd.DataFrame(columns)
 
 
 def fittable(points: pd.DataFrame, scale: str) -> pd.DataFrame:
@@ -76,8 +81,10 @@ def baseline_trend(baseline: pd.DataFrame, shift: str, reference: str, scale: st
 
 
 def baseline_models(baseline: pd.DataFrame) -> pd.DataFrame:
-    table = usable(baseline)
-    return table[table.source == SUPERVISED] if (table.source == SUPERVISED).any() else table
+    table = _complete(baseline)
+    table = table[table.source == SUPERVISED] if (table.source == SUPERVISED).any() else table
+    table.attrs = baseline.attrs
+    return table
 
 
 def effective_robustness(
@@ -134,7 +141,7 @@ def standing(
 def what_is_missing(accuracies: pd.DataFrame, shifts: Sequence[str] = SHIFTS, *, reference: str = "imagenet") -> str:
     """A sentence on what these models still need to stand on every panel; empty if nothing."""
     table = usable(accuracies)
-    lacking = {name: table.model[~table.model.isin(_on(table, name).index)] for name in (reference, *listed(shifts))}
+    lacking = {name: table.model[~table.model.isin(_on(table, name).model)] for name in (reference, *listed(shifts))}
     names = [name for name, models in lacking.items() if len(models)]
     if not names:
         return ""
@@ -165,7 +172,10 @@ def _complete(accuracies: pd.DataFrame) -> pd.DataFrame:
     for name, value in _OPTIONAL.items():
         if name not in table or table[name].hasnans:
             table = table.assign(**{name: table[name].where(table[name].notna(), value) if name in table else value})
-    return table[(table.excluded == "") & table.accuracy.notna()].astype({"partial": bool, "skipped": int})
+    if table.partial.dtype != bool or table.skipped.dtype != int:
+        table = table.assign(partial=table.partial.astype(bool), skipped=table.skipped.astype(int))
+    kept = (table.excluded == "") & table.accuracy.notna()
+    return table if kept.all() else table[kept]
 
 
 def _on(table: pd.DataFrame, dataset: str) -> pd.DataFrame:
@@ -174,4 +184,4 @@ def _on(table: pd.DataFrame, dataset: str) -> pd.DataFrame:
         rows = pd.concat([rows, table[(table.dataset == _STAND_INS[dataset]) & ~table.model.isin(rows.model)]])
     if (twice := rows.model.duplicated()).any():
         raise InputError(f"{rows.model[twice].iloc[0]} has two accuracies on {dataset}. Give each run its own name.")
-    return rows.set_index("model")
+    return rows

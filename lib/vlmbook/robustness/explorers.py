@@ -8,7 +8,7 @@ import pandas as pd
 
 from vlmbook.errors import InputError
 from vlmbook.explore import explorer
-from vlmbook.robustness.effects import effective_robustness, listed, pairs, usable
+from vlmbook.robustness.effects import baseline_models, effective_robustness, listed, pairs, usable
 from vlmbook.robustness.metrics import confident_errors, select
 from vlmbook.robustness.names import SHIFTS
 from vlmbook.robustness.plots import plot_errors
@@ -30,7 +30,8 @@ def explore_trends(
 
     `point` lists the models from left to right with their coordinates, so that any marker can be found.
     """
-    table = usable(accuracies)
+    table = pd.DataFrame(usable(accuracies))  # without its provenance, which pandas would copy at every step
+    bases = {name: pd.DataFrame(baseline_models(base)) for name, base in baselines.items()}
 
     @cache
     def placed(shift: str) -> list[Any]:
@@ -38,14 +39,14 @@ def explore_trends(
 
     @cache
     def baselines_for(shift: str) -> list[str]:
-        return [name for name, base in baselines.items() if len(pairs(base, shift, reference))]
+        return [name for name, base in bases.items() if len(pairs(base, shift, reference))]
 
     def points(shift: str, sources: list[str], **_: Any) -> dict[str, str]:
         return {f"{p.reference:.1%}, {p.shifted:.1%}: {p.model}": p.model for p in placed(shift) if p.source in sources}
 
     def view(shift: str, scale: str, sources: list[str], baseline: str, point: str) -> list[Any]:
         chosen = table[table.model == points(shift, sources).get(point)]
-        options: dict[str, Any] = {"baseline": baselines[baseline], "reference": reference, "scale": scale}
+        options: dict[str, Any] = {"baseline": bases[baseline], "reference": reference, "scale": scale}
         figure = plot_scatter(table[table.source.isin(sources)], [shift], highlight=chosen, **options)
         if chosen.empty:
             return [figure]
