@@ -6,6 +6,7 @@ import io
 from typing import Any
 
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
@@ -25,7 +26,8 @@ def settle(figure: Figure, dpi: int) -> Bbox:
     figure.set_dpi(dpi)  # the width of hinted text depends on it
     if layout := figure.get_layout_engine():
         layout.execute(figure)
-    figure.set_layout_engine("none")
+    with rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+        figure.set_layout_engine(None)  # "none" would leave a placeholder, for which savefig draws twice
     for legend in figure.legends:
         if legend.get_bbox_to_anchor() is figure.bbox:  # which would follow the box down, onto a footer
             legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)

@@ -45,7 +45,7 @@ def study(tmp_path, monkeypatch):
     folder = tmp_path / "a {study}" / "notebooks"
     folder.mkdir(parents=True)
     write_notebook(folder / "10_measure.ipynb", "models = ['a']\nsize = 1\nbroken = False", MEASURE)
-    write_notebook(folder / "11_draw.ipynb", "results = None\nlabel = 'toy'\nvotes: str | None = None", DRAW)
+    write_notebook(folder / "11_draw.ipynb", "results = None\nlabel = 'toy'\nvotes = None", DRAW)
     (folder / "figures.yml").write_text("default: {10_measure: {size: 2}, 11_draw: }\ntypo: {10_measure: {sise: 2}}")
     monkeypatch.chdir(folder.parent)
     return folder
@@ -101,6 +101,8 @@ def test_settings_take_their_type_from_the_default(study):
     measure, draw = plan(study, settings=["broken=false", "size=1e-3", "models=007, b", "11.label=false", "votes=007"])
     assert measure.parameters == {"broken": False, "size": 0.001, "models": ["007", "b"]}
     assert draw.parameters == {"label": "false", "votes": "007"}
+    for text, value in {"50": 50, "0.5": 0.5, "true": True, "no": "no", "1.10": "1.10", '"7"': "7", "[a]": ["a"]}.items():
+        assert plan(study, settings=[f"votes={text}"])[1].parameters == {"votes": value}
 
 
 def test_a_folder_of_the_users_own_files_is_not_replaced(study, capsys):

@@ -22,7 +22,7 @@ PROFILES = "figures.yml"
 class Step:
     path: Path
     title: str
-    defaults: dict[str, ast.expr]  # for each parameter, a value of its type
+    defaults: dict[str, ast.expr]
     parameters: dict[str, Any]
 
     @property
@@ -105,8 +105,7 @@ def _step(path: Path, parameters: dict[str, Any]) -> Step:
     for statement in statements:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            textual = isinstance(statement, ast.AnnAssign) and ast.unparse(statement.annotation) == "str | None"
-            defaults[ast.unparse(target)] = ast.Constant("") if textual else statement.value
+            defaults[ast.unparse(target)] = statement.value
     for name in parameters.keys() - defaults.keys():
         raise unknown(f"parameter of {path.stem}:", name, defaults)
     heading = re.match(r"# +(.*)", "".join(cells[0]["source"])) if cells else None
@@ -143,6 +142,8 @@ def _value(text: str, default: ast.expr) -> Any:
         value = yaml.safe_load(text)
     except yaml.YAMLError as error:
         raise InputError(f"Cannot read the value {text!r}. Write a number, a word, [a, list] or {{a: map}}.") from error
+    if isinstance(default, ast.Constant) and default.value is None and str(value).lower() != text.lower():
+        return value if text.startswith(("[", "{", '"')) else text  # 007, 1.10 and "no" are names
     if isinstance(value, bool | int | float) or text.startswith(("[", "{")):
         return value
     if isinstance(default, ast.Constant) and default.value is not None:  # a number or a switch
