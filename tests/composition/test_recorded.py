@@ -8,7 +8,15 @@ from vlmbook.models import load_language_model
 TABLES = ["composition_results", "composition_blind", "composition_balanced"]
 
 
-@pytest.fixture(params=["drawn", "tri_he"])
+@pytest.fixture(scope="module")
+def models():
+    try:
+        return vb.load_model("siglip2-base", precision="float32"), load_language_model("openai-community/gpt2")
+    except vb.Unreachable as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module", params=["drawn", "tri_he"])
 def trials(request):
     graphs = request.getfixturevalue("tri_he") if request.param == "tri_he" else composition.scene_graphs("drawn", 50)
     sizes, levels = vb.recorded("composition_results").attrs["vlmbook"], ["OA", "OR", "OAR"]
@@ -26,13 +34,9 @@ def test_todays_trials_are_the_recorded_ones(trials):
         assert len(composition.with_text(recorded, trials)) == len(recorded) == len(trials)
 
 
-def test_a_few_rows_measure_the_same_again(trials):
+def test_a_few_rows_measure_the_same_again(trials, models):
     some = trials[trials.image == trials.image[0]].groupby("setting").head(1).query("setting != 'composed'")
-    try:
-        again = composition.score(vb.load_model("siglip2-base", precision="float32"), some)
-        blind = composition.score_blind(load_language_model("openai-community/gpt2"), some)
-    except vb.Unreachable as error:
-        pytest.skip(str(error))
+    again, blind = composition.score(models[0], some), composition.score_blind(models[1], some)
     recorded = composition.with_text(vb.recorded("composition_results"), some)
     assert again.margin.tolist() == pytest.approx(recorded.margin.tolist(), abs=1e-4)
     recorded = composition.with_text(vb.recorded("composition_blind"), some)

@@ -58,6 +58,7 @@ def write(scene: Scene, primitives: Sequence[Primitive]) -> Caption:
     return Caption([opening, *_listed(list(map(phrase, heads)), last_comma=clauses > 1), "."])
 
 
+@lru_cache(maxsize=256)  # one primitive recurs in many of a scene's captions
 def write_alone(scene: Scene, primitive: Primitive) -> Caption:
     """The decomposed caption of one primitive, with just the objects that it needs."""
     places = [primitive.owner, primitive.target] if primitive.skill == "relation" else [primitive.owner]
