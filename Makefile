@@ -62,6 +62,8 @@ $(READY): pyproject.toml environment.yml
 ifneq ($(and $(CONDA),$(if $(wildcard .venv/pyvenv.cfg),,yes)),)
 	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
 		$(CONDA) env $(if $(wildcard .venv/conda-meta),update,create) --quiet --prefix ./.venv --file environment.yml
+	@# The solver prefers a CUDA build where it finds a driver, but may settle for the CPU's without a word.
+	if nvidia-smi -L >/dev/null 2>&1; then $(CONDA) install --yes --quiet --prefix ./.venv -c conda-forge pytorch-gpu; fi
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 else
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "vlmbook needs Python 3.11 or later: set PYTHON=.")'

@@ -1,5 +1,5 @@
 # The conda-forge route. pyproject.toml lists the same packages; tests/test_project.py keeps them in step.
-# conda-forge picks the CUDA build of pytorch where it finds an NVIDIA driver, and the CPU build elsewhere.
+# On a machine with an NVIDIA GPU, the Makefile adds pytorch-gpu.
 name: vlmbook
 channels:
   - conda-forge

@@ -156,7 +156,9 @@ def test_tri_he_never_binds_two_facts_to_a_name_that_repeats(tmp_path):
         "all_object": ["shirt", "shirt", "man"],
         "triplets": ["(shirt, is, red)", "(shirt, wearing, man)"],
     }
-    captions = composition.skill_trials(composition.read_scene_graphs(save(tmp_path / "t.json", {"1": entry}))).caption
+    captions = composition.skill_trials(
+        composition.read_scene_graphs(save(tmp_path / "t.json", {"2374892": entry}))
+    ).caption
     assert captions.str.contains("man wearing a shirt").any()
     assert not captions.str.contains("wearing a red shirt").any()
 

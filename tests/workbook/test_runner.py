@@ -101,7 +101,15 @@ def test_settings_take_their_type_from_the_default(study):
     measure, draw = plan(study, settings=["broken=false", "size=1e-3", "models=007, b", "11.label=false", "votes=007"])
     assert measure.parameters == {"broken": False, "size": 0.001, "models": ["007", "b"]}
     assert draw.parameters == {"label": "false", "votes": "007"}
-    for text, value in {"50": 50, "0.5": 0.5, "true": True, "no": "no", "1.10": "1.10", '"7"': "7", "[a]": ["a"]}.items():
+    for text, value in {
+        "50": 50,
+        "0.5": 0.5,
+        "true": True,
+        "no": "no",
+        "1.10": "1.10",
+        '"7"': "7",
+        "[a]": ["a"],
+    }.items():
         assert plan(study, settings=[f"votes={text}"])[1].parameters == {"votes": value}
 
 

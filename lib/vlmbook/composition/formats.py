@@ -23,7 +23,7 @@ Where = str | PathLike[str]
 
 _GRAPH_FILE = re.compile(r"scene.?graph|objects|attributes|relationships|tri.he", re.IGNORECASE)
 _COMPANIONS = {"scene_graphs.json": ["attributes.json"], "objects.json": ["attributes.json", "relationships.json"]}
-_TRI_HE_TURNED = 95  # Tri-HE's first entries write a relation as (object, predicate, subject).
+_PART = re.compile("attributes|relationships")  # Visual Genome's files that add to its list of objects
 
 
 def read_scene_graphs(path: Where | Sequence[Where], images: Where | None = None) -> SceneGraphs:
@@ -36,7 +36,8 @@ def read_scene_graphs(path: Where | Sequence[Where], images: Where | None = None
     if images is None and (files[0].parent / "images").is_dir():
         images = files[0].parent / "images"
     pictures = None if images is None else index_images(data.list_images(images))
-    return read_graphs(files, pictures)
+    with_companions = isinstance(path, str | PathLike) and Path(path).name in _COMPANIONS
+    return read_graphs(files, pictures, listed_only=with_companions)
 
 
 def index_images(paths: Iterable[Path]) -> dict[str, list[Path]]:
@@ -49,13 +50,21 @@ def index_images(paths: Iterable[Path]) -> dict[str, list[Path]]:
     return dict(index)
 
 
-def read_graphs(files: Sequence[Path], pictures: dict[str, list[Path]] | None) -> SceneGraphs:
+def read_graphs(
+    files: Sequence[Path], pictures: dict[str, list[Path]] | None, listed_only: bool = False
+) -> SceneGraphs:
+    """With `listed_only`, files of attributes or relationships add to the other files' images and bring no new ones."""
     drafts: dict[str, _Draft] = defaultdict(_Draft)
+    whole: set[str] = set()  # the images whose objects a file has listed
     for file in files:
         provenance.note_own_file(file, data.file_hash(file))
-        _read_file(file, drafts)
+        if not _PART.search(file.name):
+            _read_file(file, drafts, whole)
+        else:
+            _read_file(file, drafts, set(), only=whole if listed_only else None)
 
-    graphs, skipped = [], []
+    graphs: list[SceneGraph] = []
+    skipped: list[Any] = []
     for image in list(drafts):
         try:
             graphs.append(drafts.pop(image).finish(image, pictures))
@@ -86,7 +95,7 @@ def _files(path: Where | Sequence[Where]) -> list[Path]:
     if not files:
         raise InputError(f"{path} has no JSON file. Give the file or folder that holds the scene graphs.")
     # Names in Visual Genome's list of objects outrank those embedded in its other files.
-    return sorted(files, key=lambda file: bool(re.search("attributes|relationships", file.name)))
+    return sorted(files, key=lambda file: bool(_PART.search(file.name)))
 
 
 class _Unusable(Exception):
@@ -143,12 +152,13 @@ class _Draft:
         return canonical(image, things, triples, found[0] if found else None)
 
 
-def _read_file(file: Path, drafts: dict[str, _Draft]) -> None:
-    seen = set()
+def _read_file(file: Path, drafts: dict[str, _Draft], seen: set[str], only: set[str] | None = None) -> None:
     for number, (key, record) in enumerate(progress(records(file), desc=file.name, unit="graph")):
         if key is None and isinstance(record, dict):
             key = record.get("image_id", record.get("id"))
         image = f"record {number + 1} of {file.name}" if key is None else str(key).strip()
+        if only is not None and image not in only:
+            continue
         draft = drafts[image]
         try:
             if not isinstance(record, dict):
@@ -156,7 +166,7 @@ def _read_file(file: Path, drafts: dict[str, _Draft]) -> None:
             if key is None or image in seen:
                 draft.fault = ("no image id" if key is None else "two records", f"record {number + 1} of {file.name}")
             elif "triplets" in record:
-                _read_tri_he(record, draft, turned=number < _TRI_HE_TURNED)
+                _read_tri_he(record, draft, turned=image in map(str, data.manifest("tri_he").facts["turned"]))
             elif isinstance(record.get("objects"), dict):
                 _read_gqa(record, draft)
             else:

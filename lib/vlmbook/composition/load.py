@@ -68,6 +68,8 @@ def recall(results: pd.DataFrame, by: Sequence[str] = ("skill",)) -> pd.DataFram
     worth = (share * (1 - share) / variance).fillna(count).clip(upper=total.n)
     lower, upper = proportion_confint(share * worth, worth, method="wilson")
     columns = {"recall": share, "lower": lower, "upper": upper, "chance": total.luck / total.n, "trials": total.n}
+    if "skipped" in results:
+        columns["skipped"] = results.groupby(keys, sort=False).skipped.max().fillna(0).astype(int)
     return in_order(pd.DataFrame(columns).assign(images=count).reset_index(), keys)
 
 

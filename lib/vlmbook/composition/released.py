@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -26,7 +27,8 @@ def read_compass(folder: PathLike, images: PathLike | None = None) -> pd.DataFra
     for name, level in _COMPASS_LEVELS.items():
         for file in _json_files(folder / "gt-caption" / name):
             others = [folder / "compositional-integration" / name / s / file.name for s in ("composed", "decomposed")]
-            captions, composed, decomposed = (data.read_json(f) if f.is_file() else {} for f in (file, *others))
+            parts: list[Any] = [data.read_json(f) if f.is_file() else {} for f in (file, *others)]
+            captions, composed, decomposed = parts
             try:
                 for key, caption in captions.items():
                     parts = [_compass_part(part) for part in decomposed.get(key) or ()]

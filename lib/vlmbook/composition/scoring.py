@@ -11,6 +11,7 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.composition.tables import KEYS, checked
 from vlmbook.errors import InputError
+from vlmbook.models import as_model
 
 TIE = 1e-6  # Scores closer than this differ only by rounding, as when a model's context cuts off the changed word.
 TEXT = ["caption", "negatives", "path"]
@@ -25,7 +26,13 @@ def score(model: Any, trials: pd.DataFrame, *, skip_unreadable: bool = False) ->
     margin: the caption's score less that of the best negative, whose place in `negatives` is `rival`.
     beaten: the share of the negatives that scored below the caption.
     truncated: the model's context cut off the caption or a negative.
+    skipped: the number of unreadable images whose trials were left out, if any were.
+
+    Trials with no `path` column name their picture's file in `image`.
     """
+    model = as_model(model)
+    if isinstance(trials, pd.DataFrame) and "path" not in trials and "image" in trials:
+        trials = trials.assign(path=trials.image.map(str))
     if isinstance(trials, pd.DataFrame) and "path" in trials and trials.path.isna().any():
         raise InputError(
             "These trials have no pictures. Read the graphs again with images=, the folder that holds them."
@@ -33,7 +40,7 @@ def score(model: Any, trials: pd.DataFrame, *, skip_unreadable: bool = False) ->
     trials = _valid(trials, TEXT)
     if skip_unreadable and (unreadable := data.unreadable_images(map(Path, trials.path.unique()))):
         warnings.warn(f"Skipped the trials of {len(unreadable):,} unreadable images: {_few(unreadable)}.", stacklevel=2)
-        trials = _valid(trials[~trials.path.isin(list(map(str, unreadable)))], TEXT)
+        trials = _valid(trials[~trials.path.isin(list(map(str, unreadable)))], TEXT).assign(skipped=len(unreadable))
 
     parts = []
     for start in range(0, len(trials), _TRIALS_AT_ONCE):

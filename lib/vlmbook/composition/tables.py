@@ -53,8 +53,13 @@ def checked(table: Any, needed: Sequence[str], made_by: str, settings: Sequence[
     remedy = f"Pass what {made_by} returns."
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"Expected a table, not a {type(table).__name__}. {remedy}")
+    if "complexity" in needed and "complexity" not in table and set(COUNTS) <= set(table):
+        table = table.assign(complexity=table[COUNTS].sum(axis=1))
     if missing := [column for column in needed if column not in table]:
         raise InputError(f"The table has no column {', '.join(map(repr, missing))}. {remedy}")
+    for column in table.columns.intersection(["dataset", "setting", "choices"]):  # grouping would drop such rows
+        for row in table.index[table[column].isna()][:1]:
+            raise InputError(f"Row {row} has no {column!r}, though others do. Give every row one, as with assign.")
     if settings and "setting" in table:
         table = table[table.setting.isin(settings)]
     if table.empty:
@@ -64,6 +69,8 @@ def checked(table: Any, needed: Sequence[str], made_by: str, settings: Sequence[
             raise InputError(f"Row {row} has no value for {column!r}. Fill it in, or drop the row.")
         if column in (*COUNTS, "correct") and table[column].infer_objects().dtype.kind not in "biuf":
             raise InputError(f"The column {column!r} holds text. Read the file with composition.read_results.")
+    if "correct" in needed and table.correct.dtype != bool and not table.correct.astype(float).between(0, 1).all():
+        raise InputError("The column 'correct' has values outside 0 to 1. Write true or false, or 1 or 0.")
     table = table.reset_index(drop=True)
     table.attrs = {}  # pandas copies them into every slice
     return table

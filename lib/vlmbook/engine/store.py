@@ -85,7 +85,7 @@ class Shelf:
             raw_keys = np.frombuffer(keys[start : start + SHARD_ROWS].tobytes(), np.uint32).reshape(-1, 4)
             part = np.ascontiguousarray(rows[start : start + SHARD_ROWS], np.float32)
             tensors = {"keys": raw_keys, "rows": part, "checks": _checks(raw_keys, part)}
-            header = {"format": str(FORMAT), "keys_crc32": str(zlib.crc32(raw_keys))}
+            header = {"format": str(FORMAT), "keys_crc32": str(zlib.crc32(raw_keys.tobytes()))}
             with publishing(self.folder / f"{uuid.uuid4().hex}.safetensors") as draft:
                 draft.write_bytes(save(tensors, header))
 
@@ -117,7 +117,7 @@ def _read_shard(shard: Path, keys: np.ndarray, heads: np.ndarray, rows: np.ndarr
         if version.isdigit() and int(version) > FORMAT:
             raise InputError(f"{shard} has store format {version}; this vlmbook reads up to {FORMAT}. Upgrade it.")
         raw_keys = file.get_tensor("keys")
-        if str(zlib.crc32(raw_keys)) != header.get("keys_crc32"):
+        if str(zlib.crc32(raw_keys.tobytes())) != header.get("keys_crc32"):
             raise _Damaged("its keys fail their checksum")
         held = raw_keys.view(KEY).ravel()
         places = np.searchsorted(heads, _heads(held)).clip(max=len(keys) - 1)

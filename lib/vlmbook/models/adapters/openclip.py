@@ -57,7 +57,7 @@ class OpenClip(Adapter):
         transform, self.tokenizer = others
         self.pixels = Pixels(transform, self.runtime)
         self.logit_scale = float(model.logit_scale.float().exp()) if hasattr(model, "logit_scale") else 100.0
-        self._encode_word = lru_cache(2**18)(getattr(self.tokenizer, "encode", list))
+        self._encode_word: Any = lru_cache(2**18)(getattr(self.tokenizer, "encode", list))
 
         def stock_images(prepared: Any) -> Tensor:
             return unit(model.encode_image(self.pixels.batch(prepared)))
