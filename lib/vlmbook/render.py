@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 SHOWN_ROWS = 70
+_NO_LAYOUT: Any = {"figure.constrained_layout.use": False, "figure.autolayout": False}
 # These classes keep MathJax, in both of its versions, from reading "$" as the start of a formula.
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 _LATEX = str.maketrans(
@@ -26,7 +27,7 @@ def settle(figure: Figure, dpi: int) -> Bbox:
     figure.set_dpi(dpi)  # the width of hinted text depends on it
     if layout := figure.get_layout_engine():
         layout.execute(figure)
-    with rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+    with rc_context(_NO_LAYOUT):
         figure.set_layout_engine(None)  # "none" would leave a placeholder, for which savefig draws twice
     for legend in figure.legends:
         if legend.get_bbox_to_anchor() is figure.bbox:  # which would follow the box down, onto a footer
@@ -35,8 +36,14 @@ def settle(figure: Figure, dpi: int) -> Bbox:
 
 
 def png(figure: Figure, dpi: int = 100, box: Bbox | None = None) -> bytes:
+    return drawn(figure, box or settle(figure, dpi), format="png", dpi=dpi)
+
+
+def drawn(figure: Figure, box: Bbox, **options: Any) -> bytes:
+    """A settled figure as a file's bytes."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=dpi, bbox_inches=box or settle(figure, dpi))
+    with rc_context(_NO_LAYOUT):
+        figure.savefig(buffer, bbox_inches=box, **options)
     return buffer.getvalue()
 
 

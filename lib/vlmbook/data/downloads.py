@@ -84,9 +84,9 @@ def _download(dataset: Manifest, name: str, path: Path) -> None:
     if file.url is None:
         raise Unreachable(f"{dataset.title} must be downloaded by hand. {dataset.manual or ''} {remedy}")
     if switch("VLMBOOK_OFFLINE"):
-        raise Unreachable(f"{name} of {dataset.title} is not here, and VLMBOOK_OFFLINE forbids downloads. {remedy}")
+        raise Unreachable(f"VLMBOOK_OFFLINE forbids downloads. {name} of {dataset.title} is not here. {remedy}")
     host = urlsplit(file.url).netloc
-    silent = Unreachable(f"{name} of {dataset.title} is not here, and {host} does not answer. {remedy}")
+    silent = Unreachable(f"The host {host} does not answer. {name} of {dataset.title} is not here. {remedy}")
     if time.monotonic() - silent_hosts.get(host, -float("inf")) < _SILENCE_SECONDS:
         raise silent
 

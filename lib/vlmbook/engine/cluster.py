@@ -85,7 +85,8 @@ def _local_cluster(workers: int) -> Any:
     count = torch.cuda.device_count()
     gpus = (os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))).split(",")[:count]
     quiet = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    worker = quiet | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
+    # A task's error reaches the client anyway; what a worker logs is mostly the noise of shutting down.
+    worker = quiet | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.CRITICAL}
     specs = {
         index: {"cls": Nanny, "options": worker | {"env": environment}}
         for index, environment in enumerate(worker_environments(workers, gpus))

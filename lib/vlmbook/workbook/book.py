@@ -66,9 +66,8 @@ class Workbook:
         if self.folder:
             stem = file_name(name)
             self._write(f"{stem}.png", picture)
-            with data.publishing(self.folder / f"{stem}.pdf") as draft:
-                about = {"Title": title, "Subject": footer, "Keywords": json.dumps(self.provenance())}
-                figure.savefig(draft, bbox_inches=box, dpi=PRINT_DPI, metadata=about)
+            about = {"Title": title, "Subject": footer, "Keywords": json.dumps(self.provenance())}
+            self._write(f"{stem}.pdf", render.drawn(figure, box, format="pdf", dpi=dpi, metadata=about))
             self._add("figure", stem, title=title, footer=footer, inches=float(figure.get_figwidth()))
 
     def table(self, table: pd.DataFrame, name: str, title: str, *sources: Source) -> None:

@@ -8,6 +8,7 @@ import shutil
 import sys
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -54,14 +55,22 @@ def run(steps: Sequence[Step], output: Path, *, strict: bool = False, scheduler:
     index = page.write(output, {failure.notebook: failure.reason for failure in failures})
 
     fresh = [output / step.name for step in steps if step.name not in {failure.notebook for failure in failures}]
-    left_out = {item["name"]: item["why"] for folder in fresh for item in page.items(folder, "left_out")}
-    for what, why in left_out.items():
-        print(f"Left out: {what}. {why}")
+    _tell_left_out({item["name"]: item["why"] for folder in fresh for item in page.items(folder, "left_out")})
     for failure in failures:
         kept = output / "failed" / f"{failure.notebook}.ipynb"
         print(f"FAILED {failure.notebook}: {failure.reason}\n  The traceback is in {kept}.", file=sys.stderr)
     print(f"{len(fresh)} of {len(steps)} notebooks ran. Open {index}")
     return failures
+
+
+def _tell_left_out(reasons: dict[str, str]) -> None:
+    """Each cause, which is the first sentence of a reason, is told once."""
+    causes = defaultdict(list)
+    for what, why in reasons.items():
+        causes[why.partition(". ")[0]].append(what)
+    for cause, things in causes.items():
+        why = reasons[things[0]] if len(things) == 1 else f"{cause}. The page says where to put the files."
+        print(f"Left out: {'; '.join(things)}. {why}")
 
 
 def _run_step(step: Step, output: Path) -> Failure | None:
@@ -71,7 +80,7 @@ def _run_step(step: Step, output: Path) -> Failure | None:
     draft.mkdir(parents=True)
     automatic = {"output_dir": str(draft), "results": str(output)}
     parameters = {name: value for name, value in automatic.items() if name in step.defaults} | step.parameters
-    print(f"{step.name} ...", flush=True)
+    print(f"{step.name} ...\n", end="", flush=True)  # one write, since threads share the terminal
     try:
         papermill.execute_notebook(
             _literal(step.path),
@@ -81,7 +90,7 @@ def _run_step(step: Step, output: Path) -> Failure | None:
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr if step.measures else None,
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
     except Exception as error:  # a cell's error, or a dead kernel: neither stops the other notebooks
         if executed.exists():
@@ -103,7 +112,7 @@ def _run_step(step: Step, output: Path) -> Failure | None:
     failed.unlink(missing_ok=True)
     if silent := page.contents(output / step.name).get("silent_hosts"):  # later notebooks need not wait for them
         os.environ["VLMBOOK_SILENT_HOSTS"] = " ".join(silent)
-    print(f"{step.name} took {time.monotonic() - started:.0f} s", flush=True)
+    print(f"{step.name} took {time.monotonic() - started:.0f} s\n", end="", flush=True)
     return None
 
 
