@@ -106,7 +106,7 @@ def test_siglip(family, tuned, device, photos, tmp_path):
     stock, processor = families.saved(family, tmp_path)
     model = vb.load_model(f"hf:{tmp_path}", device, "float32")
     canonical = [open_clip.tokenizer.canonicalize_text(text) for text in [*TEXTS, "long " * 20]]
-    tokenizer = hf.AutoTokenizer.from_pretrained(tmp_path)
+    tokenizer = hf.AutoTokenizer.from_pretrained(tmp_path, padding_side="right")
     ids = tokenizer(canonical, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
     expected = stock(input_ids=ids.input_ids, **processor.image_processor(opened(photos), return_tensors="pt"))
     assert_same(model.embed_images(photos), expected.image_embeds)

@@ -29,8 +29,8 @@ def test_the_template_ensemble_is_open_clips(tiny_model):
     class Peer:
         """Lets open_clip build its classifier from the same embeddings."""
 
-        def __call__(self, texts):
-            return torch.from_numpy(tiny_model.embed_texts(texts))
+        def __call__(self, texts=None, text=None):  # as a tokenizer, and as open_clip 4 calls a model
+            return {"text_features": text} if texts is None else torch.from_numpy(tiny_model.embed_texts(texts))
 
         def encode_text(self, vectors, normalize=False):
             return vectors

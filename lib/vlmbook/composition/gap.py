@@ -44,7 +44,7 @@ def paired(results: pd.DataFrame) -> pd.DataFrame:
     for key in composed.index[composed.index.duplicated()][:1]:
         raise InputError(f"The caption {key} has two composed results. Analyse each seed's trials apart.")
     parts = results[~whole].groupby(keys, sort=False, observed=True).agg({"correct": "min", "luck": "sum", "n": "sum"})
-    both = composed[["correct", "luck", "n"]].join(parts, how="outer", rsuffix="_parts", sort=False)
+    both = composed[["correct", "luck", "n"]].join(parts.add_suffix("_parts"), how="outer", sort=False)
     for key in both.index[both.correct.isna() | both.correct_parts.isna()][:1]:
         raise InputError(f"The caption {key} is scored in one setting only. Keep or drop a caption's trials together.")
     for key in both.index[both.n_parts < both.n][:1]:

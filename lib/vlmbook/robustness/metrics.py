@@ -84,7 +84,7 @@ def class_drops(predictions: pd.DataFrame, model: str, shift: str, *, reference:
     before, after = (
         select(own, dataset=d).groupby("label")["correct"].agg(["mean", "size"]) for d in (reference, shift)
     )
-    table = before.join(after, how="inner", rsuffix="_after").set_axis(
+    table = before.join(after.add_suffix("_after"), how="inner").set_axis(
         ["reference", "reference_n", "shifted", "shifted_n"], axis=1
     )
     x, y = table.reference, table.shifted

@@ -186,7 +186,7 @@ def _sources(table: pd.DataFrame, path: Path) -> pd.Series:
         raise InputError(
             f"{path}, row {second.idxmax()}: {model} has a second source, {source!r}. Give it one, or rename the model."
         )
-    return table.model.map(stated.set_index("model").source).fillna("unknown").astype(str)
+    return table.model.map(stated.set_index("model").source).astype(object).fillna("unknown").astype(str)
 
 
 def _as_fractions(table: pd.DataFrame, path: Path, unit: str | None, percent: bool | pd.Series) -> pd.Series:
