@@ -1,6 +1,8 @@
 """From JPEG files to SigLIP2's embeddings, with its real weights."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +20,11 @@ SAMPLE_SETS = ["imagenet_samples", "geirhos_edges", "geirhos_silhouettes", "geir
 
 
 def run(quick: bool = False) -> list[dict]:
-    paths = list(data.fetch_all("imagenet_samples").values())[: 4 if quick else 64]
+    paths = list(data.fetch_all("imagenet_samples").values())[: 4 if quick else 48]
     rows = [] if quick else half_precision_accuracy()
     with timing.scratch():
         for precision in timing.cpu_precisions():
-            rows += images(paths, precision, rounds=1 if quick else 3)
+            rows += images(paths, precision, rounds=1 if quick else 5)
     return rows
 
 
@@ -43,10 +45,18 @@ def images(paths: list[Path], precision: str, rounds: int) -> list[dict]:
             {"work": work, "peer": peer, "target": target, "ours": ours.seconds, "theirs": theirs.seconds}
             | {"peak": ours.peak, "note": note + "default processor, which does not resize with Pillow)"}
         )
-    peak_rate = multiply_rate(getattr(torch, precision))
-    floor = len(paths) * operations(stock.config.vision_config) / peak_rate
+    dtype, some = getattr(torch, precision), paths[:16]
+    ours, rate = median_share(lambda: model.embed_images(some), lambda: multiply_rate(dtype), rounds)
+    floor = len(some) * operations(stock.config.vision_config) / rate
     ceiling = {"peer": "the machine's matrix-multiply rate", "target": "0.8x" if precision == "float32" else "0.7x"}
-    return [*rows, rows[0] | ceiling | {"theirs": floor, "note": f"{peak_rate / 1e9:.0f} GFLOP/s"}]
+    times = {"ours": ours, "theirs": floor, "note": f"{rate / 1e9:.0f} GFLOP/s"}
+    return [*rows, {"work": f"{len(some)} of those"} | ceiling | times]
+
+
+def median_share(work: Callable[[], Any], rate: Callable[[], float], rounds: int) -> tuple[float, float]:
+    """The work's seconds and the rate just after it, from the middling round: a shared machine's rate drifts."""
+    pairs = [(timing.cold(work).seconds, rate()) for _ in range(rounds)]
+    return sorted(pairs, key=math.prod)[rounds // 2]
 
 
 def stock_pass(stock: Any, **options: str) -> Any:
@@ -68,11 +78,13 @@ def operations(config: Any) -> float:
 
 
 @torch.inference_mode()
-def multiply_rate(dtype: torch.dtype, size: int = 3072) -> float:
-    """The better of torch's default kernel and oneDNN's, each the median of eleven large products."""
+def multiply_rate(dtype: torch.dtype, size: int = 2048) -> float:
+    """The best of torch's default kernel and oneDNN's plain and packed ones, each the median of eleven products."""
     a, b = torch.randn(2, size, size).to(dtype)
-    packed = torch.ops.mkldnn._reorder_linear_weight(b, size)
-    kernels = [lambda: a @ b.T, lambda: torch.ops.mkldnn._linear_pointwise(a, packed, None, "none", [], "")]
+    kernels = [lambda: a @ b.T] + [
+        partial(torch.ops.mkldnn._linear_pointwise, a, weight, None, "none", [], "")
+        for weight in (b, torch.ops.mkldnn._reorder_linear_weight(b, size))
+    ]
     return 2 * size**3 / min(sorted(timing.timed(kernel).seconds for _ in range(11))[5] for kernel in kernels)
 
 

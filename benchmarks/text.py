@@ -87,7 +87,7 @@ def prompts(model: Any, stock: Any, classes: int, sample: int, sizes: Sequence[i
 def hard_negatives(model: Any, stock: Any, captions: list[str]) -> dict:
     same = copy.deepcopy(stock).to(getattr(torch, model.precision))
     loop = timing.at_best_batch(padded(same), captions[:128], [8, 32, 128])
-    ours, theirs = timing.in_turns(lambda: model.embed_texts(captions), lambda: loop(captions), rounds=1)
+    ours, theirs = timing.in_turns(lambda: model.embed_texts(captions), lambda: loop(captions), rounds=3)
     length = float((TOKENIZER(captions).argmax(1) + 1).float().mean())
     return (
         {"work": f"{len(captions) // 5} captions with four negatives each, ViT-B-32, {model.precision}"}

@@ -54,10 +54,9 @@ def cold(work: Callable[[], Any]) -> Timed:
 
 
 def in_turns(ours: Callable[[], Any], theirs: Callable[[], Any], rounds: int) -> tuple[Timed, Timed]:
-    """The median of several alternating runs of each, so that a drift in the machine's speed falls on both."""
-    pairs = [(cold(ours), timed(theirs)) for _ in range(rounds)]
-    first, second = (sorted(side, key=lambda run: run.seconds)[rounds // 2] for side in zip(*pairs, strict=True))
-    return first, second
+    """Of several rounds with a run of each, the one with the median ratio. So drift in speed falls on both alike."""
+    pairs = [(cold(ours), cold(theirs)) for _ in range(rounds)]
+    return sorted(pairs, key=lambda pair: pair[1].seconds / pair[0].seconds)[rounds // 2]
 
 
 def at_best_batch(

@@ -22,7 +22,8 @@ Attend = Callable[[Tensor, int], Tensor]  # (query, key and value [token, 3 * wi
 
 _WINDOW = 32
 _QUICK = 1.702
-_SLOW_TANH = torch.backends.cpu.get_cpu_capability() == "AVX2"  # there oneDNN's costs a quarter as much as the product
+# With AVX2, oneDNN's kernel for packed weights is a fifth slower than its plain one, and its tanh is slow.
+_AVX2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
 # By oneDNN's name for each: (operation, algorithm).
 _ACTIVATIONS: dict[tuple[str, str], Callable[[Tensor], Tensor]] = {
     ("none", ""): lambda x: x,
@@ -59,11 +60,11 @@ class Dense:
     def __init__(self, weights: Affine, runtime: Runtime, activation: tuple[str, str] = ("none", "")) -> None:
         self.weight, self.bias = (part.detach().to(runtime.dtype).contiguous() for part in weights)
         self.activation, self.onednn = activation, runtime.onednn
-        if self.onednn:
+        if self.onednn and not _AVX2:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, runtime.batch_tokens)
 
     def __call__(self, x: Tensor) -> Tensor:
-        if self.onednn and self.activation == ("gelu", "tanh") and _SLOW_TANH and x.dtype == torch.float32:
+        if self.onednn and self.activation == ("gelu", "tanh") and _AVX2 and x.dtype == torch.float32:
             return _gelu_by_sigmoid(torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], ""))
         if self.onednn:
             operation, algorithm = self.activation
