@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from jupyter_client.manager import start_new_kernel
 
 import vlmbook as vb
 from vlmbook.engine import store, upkeep
@@ -31,14 +32,12 @@ def stored_texts():
     return upkeep.shelves().query("holds == 'texts'").rows.sum()
 
 
-def counting(model, fail_on=None, error=None):
-    """Count the texts that a model really embeds, and optionally fail on one of its batches."""
+def counting(model):
+    """Count the texts that a model really embeds."""
     adapter, sizes = model.runner.adapter, []
     encode = adapter.encode_tokens
 
     def counted(rows):
-        if len(sizes) == fail_on:
-            raise error
         sizes.append(len(rows))
         return encode(rows)
 
@@ -82,14 +81,48 @@ def test_work_is_saved_as_time_passes(cache, monkeypatch):
             assert second - upkeep.shelves().rows.sum() < 30
 
 
-def test_an_interrupt_keeps_finished_work_and_the_model_goes_on(right, cache, tiny_spec):
-    model = load(tiny_spec)
-    encode, sizes = model.runner.adapter.encode_tokens, counting(model, fail_on=3, error=KeyboardInterrupt)
-    with pytest.raises(KeyboardInterrupt):
-        model.embed_texts(TEXTS)
-    assert stored_texts() == sum(sizes) > 0
-    model.runner.adapter.encode_tokens = encode
-    np.testing.assert_allclose(model.embed_texts(TEXTS), right, atol=1e-5)
+STALLING_CELL = """
+import time
+import numpy as np
+import vlmbook as vb
+
+model = vb.load_model({spec!r}, "cpu", "float32")
+adapter, sizes = model.runner.adapter, []
+encode = adapter.encode_tokens
+
+def stalling(rows):
+    if len(sizes) == 3:
+        adapter.encode_tokens = encode
+        print(sum(sizes), flush=True)
+        time.sleep(600)
+    sizes.append(len(rows))
+    return encode(rows)
+
+adapter.encode_tokens, texts = stalling, {texts!r}
+model.embed_texts(texts)
+"""
+
+
+def test_an_interrupted_kernel_keeps_finished_work_and_goes_on(right, cache, tiny_spec, tmp_path):
+    kernel, client = start_new_kernel(startup_timeout=120)
+    embedded = []
+
+    def interrupt_when_it_stalls(message):
+        if message["content"].get("name") == "stdout":
+            embedded.append(int(message["content"]["text"]))
+            kernel.interrupt_kernel()
+
+    def run(cell):
+        return client.execute_interactive(cell, output_hook=interrupt_when_it_stalls, timeout=300)["content"]
+
+    try:
+        assert run(STALLING_CELL.format(spec=tiny_spec, texts=TEXTS))["ename"] == "KeyboardInterrupt"
+        assert stored_texts() == embedded[0] > 0
+        assert run(f"np.save({str(tmp_path / 'rows.npy')!r}, model.embed_texts(texts))")["status"] == "ok"
+    finally:
+        client.stop_channels()
+        kernel.shutdown_kernel(now=True)
+    np.testing.assert_allclose(np.load(tmp_path / "rows.npy"), right, atol=1e-5)
 
 
 def embed_beside_another(cache, spec, gate, result):
