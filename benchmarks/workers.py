@@ -1,45 +1,76 @@
-"""Two one-thread Dask workers against one, and what the scheduler costs for each shard."""
+"""Two one-thread Dask workers against one, and the costs that no number of workers shares out."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from PIL import Image
 
 import vlmbook as vb
 from benchmarks import timing
+from vlmbook import robustness
 from vlmbook.engine import cluster
 from vlmbook.engine.store import text_keys
 from vlmbook.models import runner
+from vlmbook.models.model import _image_work
 
 
 def run(quick: bool = False) -> list[dict]:
     with timing.scratch() as folder:
         spec, _ = timing.random_clip("ViT-B-32", folder)
-        paths = timing.random_photos(folder, 16 if quick else 480)
-        runs = {}
-        for workers in (1, 2):
-            with patch.object(cluster, "cores", lambda n=workers: n), vb.cluster(f"local:{workers}") as client:
-                model = vb.load_model(spec, "cpu")
-                model.embed_images(paths[:16])  # each worker loads the weights
-                runs[workers] = timing.cold(lambda model=model: model.embed_images(paths))
-                if workers == 2:
-                    overhead = shard_cost(client, model, 10 if quick else 200)
-    one, two = runs[1], runs[2]
-    return [
-        {"work": f"{len(paths)} images, ViT-B-32, two one-thread workers", "peer": "one worker", "target": "1.8x"}
-        | {"ours": two.seconds, "theirs": one.seconds, "note": timing.agreement(one.value, two.value)},
-        overhead,
-    ]
+        paths = timing.random_photos(folder, 16 if quick else 256)
+        model = vb.load_model(spec, "cpu")
+
+        def embed(client: Any, paths: list[Path]) -> np.ndarray:
+            with vb.cluster(client):
+                return model.embed_images(paths)
+
+        with one_thread_workers(1) as single, one_thread_workers(2) as pair:
+            for client in (single, pair):
+                timing.cold(partial(embed, client, paths[:16]))  # each worker loads the weights
+            two, one = timing.in_turns(partial(embed, pair, paths), partial(embed, single, paths), 1 if quick else 5)
+            scheduling = shard_cost(model, 10 if quick else 200)
+        scaling = {"work": f"{len(paths)} images, ViT-B-32, two one-thread workers", "peer": "one worker"}
+        scaling |= {"target": "1.8x", "note": timing.agreement(one.value, two.value)}
+        own = client_cost(model, folder / "classes", 1000 if quick else 20_000)
+    return [scaling | {"ours": two.seconds, "theirs": one.seconds}, scheduling, own]
 
 
-def shard_cost(client: object, model: vb.Model, shards: int) -> dict:
+@contextmanager
+def one_thread_workers(count: int) -> Iterator[Any]:
+    with patch.object(cluster, "cores", lambda: count), vb.cluster(f"local:{count}") as client:
+        yield client
+
+
+def shard_cost(model: vb.Model, shards: int) -> dict:
     """Send full-size shards to a task that does nothing. The time covers the client, the scheduler and the workers."""
     names = [f"datasets/imagenet/val/n01440764/ILSVRC2012_val_{index:08}.JPEG" for index in range(2048)]
-    work = runner.Work("images", text_keys(names), list(map(Path, names)))
+    work = runner.Work("images", text_keys(names), names)
     jobs = [(runner._Parcel(model.runner.order(), work.take(np.arange(len(names)))),) for _ in range(shards)]
-    seconds = timing.timed(lambda: cluster.run_all(client, id, jobs, "shards")).seconds
-    return {
-        "work": f"schedule {shards} shards of 2,048 images",
-        "ours": seconds,
-        "note": f"{1000 * seconds / shards:.1f} ms a shard",
-    }
+    seconds = timing.timed(lambda: cluster.run_all(id, jobs, "shards")).seconds
+    note = f"{1000 * seconds / shards:.1f} ms a shard"
+    return {"work": f"schedule {shards} shards of 2,048 images", "ours": seconds, "note": note}
+
+
+def client_cost(model: vb.Model, folder: Path, count: int) -> dict:
+    """What the client does for each checkpoint of a sweep: key the images, read the workers' rows, and classify."""
+    rng = np.random.default_rng(0)
+    for number in range(count):
+        path = folder / f"class {number % 1000}" / f"{number}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(256, size=(16, 16, 3), dtype=np.uint8)).save(path)
+    time.sleep(3)  # the digest of a file that was written just now is not remembered
+    dataset = robustness.image_folder(folder)
+    keys = _image_work([example.path for example in dataset.examples], 0).keys
+    shelf = model.runner.shelf("images")
+    for part in np.array_split(keys, -(-count // 1024)):  # as workers would have stored them
+        shelf.write(part, rng.standard_normal((len(part), model.runner.facts.width)))
+    robustness.zero_shot(model, dataset.sample(1), "{}")
+    seconds = timing.timed(lambda: robustness.zero_shot(model, dataset, "{}")).seconds
+    note = f"{1e6 * seconds / count:.0f} µs an image"
+    return {"work": f"the client's part of zero_shot, {count:,} images, 1,000 classes", "ours": seconds, "note": note}

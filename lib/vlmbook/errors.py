@@ -16,6 +16,13 @@ class StorageError(OSError):
     """A file could not be written. What was stored before is untouched."""
 
 
+def listed(names: Iterable[object], *, most: int = 8, quote: bool = True) -> str:
+    """The first few names, for a message, and how many more there are."""
+    names = list(names)
+    shown = ", ".join(repr(str(name)) if quote else str(name) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with the likeliest spelling."""
     known = sorted(known)

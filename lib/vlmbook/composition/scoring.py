@@ -10,8 +10,8 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.composition.tables import KEYS, checked
-from vlmbook.errors import InputError
-from vlmbook.models import as_model
+from vlmbook.errors import InputError, listed
+from vlmbook.models.embedders import as_model, score_and_flag
 
 TIE = 1e-6  # Scores closer than this differ only by rounding, as when a model's context cuts off the changed word.
 TEXT = ["caption", "negatives", "path"]
@@ -39,15 +39,16 @@ def score(model: Any, trials: pd.DataFrame, *, skip_unreadable: bool = False) ->
         )
     trials = _valid(trials, TEXT)
     if skip_unreadable and (unreadable := data.unreadable_images(map(Path, trials.path.unique()))):
-        warnings.warn(f"Skipped the trials of {len(unreadable):,} unreadable images: {_few(unreadable)}.", stacklevel=2)
+        names = listed((path.name for path in unreadable), quote=False)
+        warnings.warn(f"Skipped the trials of {len(unreadable):,} unreadable images: {names}.", stacklevel=2)
         trials = _valid(trials[~trials.path.isin(list(map(str, unreadable)))], TEXT).assign(skipped=len(unreadable))
 
     parts = []
     for start in range(0, len(trials), _TRIALS_AT_ONCE):
         some = trials.iloc[start : start + _TRIALS_AT_ONCE]
         texts, owners = flattened(some)
-        scores = model.score_pairs(some.path.to_numpy()[owners].tolist(), texts)
-        truncated = np.bincount(owners, weights=model.truncated(texts)) > 0
+        scores, cut = score_and_flag(model, some.path.to_numpy()[owners].tolist(), texts)
+        truncated = np.bincount(owners, weights=cut) > 0
         parts.append(_outcomes(some, model.name, scores, owners).assign(truncated=truncated))
     return pd.concat(parts, ignore_index=True)
 
@@ -124,8 +125,3 @@ def _valid(trials: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
 def _digests(trials: pd.DataFrame) -> np.ndarray:
     pairs = zip(trials.caption, trials.negatives, strict=True)
     return np.array([zlib.crc32("\n".join([caption, *negatives]).encode()) for caption, negatives in pairs], np.uint32)
-
-
-def _few(paths: Any) -> str:
-    names = [path.name for path in paths]
-    return ", ".join(names[:5]) + ", ..." * (len(names) > 5)

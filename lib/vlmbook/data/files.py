@@ -18,6 +18,9 @@ PathLike = str | os.PathLike[str]
 
 _UNWRITABLE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR}
 _LARGE = 32 * 2**20
+_SETTLING_SECONDS = 2
+_MOST_DIGESTS = 500_000  # about 80 MB
+_digests: dict[bytes, bytes] = {}  # so that a sweep reads its images once to key them, not once for each checkpoint
 
 
 def cache_dir() -> Path:
@@ -76,18 +79,30 @@ def publishing(path: Path) -> Iterator[Path]:
 
 
 def file_hash(path: Path, algorithm: str = "sha256") -> str:
-    """The hex digest of a file. That of a large one is remembered until the file changes."""
+    """The hex digest of a file. It is remembered until the file changes: a large one's on disk, others in memory."""
     stat = path.stat()
     # ctime moves on every write and cannot be set back; a file touched just now could change within its resolution.
-    settled = stat.st_size > _LARGE and time.time() - stat.st_ctime > 2
-    if settled:
-        state = (algorithm, str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-        note = cache_dir() / "hashes" / hashlib.sha256(ascii(state).encode()).hexdigest()
+    if time.time() - stat.st_ctime < _SETTLING_SECONDS:
+        return _digest(path, algorithm)
+    large = stat.st_size > _LARGE
+    name = str(path.resolve() if large else path)
+    state = ascii((algorithm, name, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    key = hashlib.sha256(state.encode()).digest()
+    if large:
+        note = cache_dir() / "hashes" / key.hex()
         if note.is_file():
             return note.read_text()
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, algorithm).hexdigest()
-    if settled:
+        digest = _digest(path, algorithm)
         with suppress(StorageError), publishing(note) as draft:
             draft.write_text(digest)
-    return digest
+        return digest
+    if (known := _digests.get(key)) is None:
+        known = bytes.fromhex(_digest(path, algorithm))
+        if len(_digests) < _MOST_DIGESTS:
+            _digests[key] = known
+    return known.hex()
+
+
+def _digest(path: Path, algorithm: str) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()

@@ -96,11 +96,12 @@ def _local_cluster(workers: int) -> Any:
         return SpecCluster(specs, {"cls": Scheduler, "options": quiet}, silence_logs=logging.ERROR)
 
 
-def worker_count(client: Any) -> int:
-    return max(1, len(client.nthreads()))
+def worker_count() -> int:
+    """How many workers there are now. With no cluster, this process is the one."""
+    return max(1, len(current_client().nthreads())) if has_cluster() else 1
 
 
-def run_all(client: Any, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], what: str) -> None:
+def run_all(function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], what: str) -> None:
     """Run `function(*job)` for each job, and wait. Dask runs a dead worker's job again.
 
     A job is handed out only when a worker is free. Given a backlog, Dask would reorder it, and a worker would
@@ -108,11 +109,11 @@ def run_all(client: Any, function: Callable[..., Any], jobs: Sequence[tuple[Any,
     """
     from distributed import wait
 
-    waiting, running = deque(jobs), set[Any]()
+    client, waiting, running = current_client(), deque(jobs), set[Any]()
     try:
         with progress(total=len(jobs), desc=what, unit="shard") as bar:
             while waiting or running:
-                for _ in range(min(len(waiting), worker_count(client) - len(running))):
+                for _ in range(min(len(waiting), worker_count() - len(running))):
                     running.add(client.submit(function, *waiting.popleft(), pure=False))
                 with client.as_current():
                     done, running = wait(running, return_when="FIRST_COMPLETED")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,7 +53,7 @@ def _feeder(job: Job, work: Work, encode: Callable[[Any], Any]) -> Iterator[Feed
         yield feeder
 
 
-def _cropped(path: Path, border: int) -> Image.Image:
+def _cropped(path: str, border: int) -> Image.Image:
     image = open_image(path)
     if not 0 <= 2 * border < min(image.size):
         raise InputError(f"{path} is {image.width} by {image.height}, so a border of {border} cannot be cropped.")
@@ -62,9 +61,7 @@ def _cropped(path: Path, border: int) -> Image.Image:
 
 
 def _images(jobs: Sequence[Job], work: Work) -> None:
-    wanted = sorted(
-        np.flatnonzero(np.any([job.lacking for job in jobs], axis=0)).tolist(), key=lambda i: str(work.items[i])
-    )
+    wanted = sorted(np.flatnonzero(np.any([job.lacking for job in jobs], axis=0)).tolist(), key=work.items.__getitem__)
     sizes = [job.adapter.images_in_batch for job in jobs]
 
     def prepare(index: int) -> list[Any]:

@@ -1,6 +1,6 @@
 """Let the studies measure any object that embeds images and texts. Its rows are not stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from vlmbook.data.files import PathLike
 from vlmbook.errors import InputError
+from vlmbook.models.model import Model
 
 
 def as_model(model: Any) -> Any:
@@ -19,6 +20,15 @@ def as_model(model: Any) -> Any:
             f"{type(model).__name__} objects cannot embed images and texts. Give it to vb.load_model first."
         )
     return _Embedder(model)
+
+
+def score_and_flag(model: Any, paths: Sequence[PathLike], texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Any model's score for each pair, and whether the text was truncated, if the model can tell."""
+    if isinstance(model, Model):
+        return model.score_and_flag(paths, texts)
+    inner = model.inner if isinstance(model, _Embedder) else model
+    cut = inner.truncated(texts) if hasattr(inner, "truncated") else np.zeros(len(texts))
+    return model.score_pairs(paths, texts), np.asarray(cut, bool)
 
 
 class _Embedder:
@@ -41,12 +51,6 @@ class _Embedder:
     def score_pairs(self, paths: Iterable[PathLike], texts: Iterable[str]) -> np.ndarray:
         (image, images), (text, distinct) = (pd.factorize(np.array(list(each), object)) for each in (paths, texts))
         return np.einsum("ij,ij->i", self.embed_images(images)[image], self.embed_texts(distinct)[text])
-
-    def truncated(self, texts: Iterable[str]) -> np.ndarray:
-        texts = list(texts)
-        return (
-            np.asarray(self.inner.truncated(texts)) if hasattr(self.inner, "truncated") else np.zeros(len(texts), bool)
-        )
 
 
 def _unit(rows: Any) -> np.ndarray:

@@ -81,8 +81,12 @@ class Model(_Stored):
 
     def score_pairs(self, paths: Iterable[PathLike], texts: Iterable[str]) -> np.ndarray:
         """How well each text fits the image beside it: the cosine, or the logit of a matching head."""
+        return self.score_and_flag(paths, texts)[0]
+
+    def score_and_flag(self, paths: Iterable[PathLike], texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+        """What `score_pairs` and `truncated` return, in one pass."""
         self._require("score captions", "dual", "pair")
-        which, distinct = pd.factorize(np.array(_listed(paths, "paths"), dtype=object))
+        which, distinct = pd.factorize(np.array(_many(paths, "paths"), dtype=object))
         texts = _checked_texts(texts)
         if len(which) != len(texts):
             raise InputError(f"There are {len(which):,} images for {len(texts):,} texts. Give one image for each text.")
@@ -92,7 +96,7 @@ class Model(_Stored):
             pairs = [(images.items[index], text) for index, text in zip(which, texts, strict=True)]
             scores, flags = stored_rows([self.runner], Work("pairs", keys, pairs))[0].T
             self._report_truncation(flags > 0)
-            return scores.copy()
+            return scores.copy(), flags > 0
         embedded = self.embed_images(distinct)
         scores, cut = np.empty(len(texts), np.float32), np.empty(len(texts), bool)
         # In sorted order, texts that start alike are embedded together.
@@ -104,20 +108,17 @@ class Model(_Stored):
                 some = part[i : i + 256]
                 scores[some] = np.einsum("ij,ij->i", rows[i : i + 256], embedded[which[some]])
         self._report_truncation(cut)
-        return scores
+        return scores, cut
 
     def _require(self, action: str, *kinds: str) -> None:
         if self.kind not in kinds:
             raise InputError(f"{self.name} is a {self.kind} model and cannot {action}. Use a {kinds[0]} model.")
 
     def _repr_html_(self) -> str:
-        facts = {
-            "kind": self.kind,
-            "pre-training": self.source,
-            "revision": self.revision[:10],
-            "precision": self.precision,
-        }
-        return pd.DataFrame(facts, index=[self.name]).to_html(classes="tex2jax_ignore mathjax_ignore")
+        from vlmbook.render import table_html
+
+        facts = {"model": self.name, "kind": self.kind, "pre-training": self.source}
+        return table_html(pd.DataFrame([facts | {"revision": self.revision[:10], "precision": self.precision}]))
 
 
 class LanguageModel(_Stored):
@@ -138,19 +139,19 @@ def embed_together(models: Sequence[Model], paths: Iterable[PathLike], *, border
 
 
 def _image_work(paths: Iterable[PathLike], border: int) -> Work:
-    files = [existing_file(path).absolute() for path in _listed(paths, "paths")]
-    digests = {file: bytes.fromhex(file_hash(file))[:16] for file in dict.fromkeys(files)}
-    return Work("images", np.array([digests[file] for file in files], KEY), files, border)
+    files = [existing_file(path).absolute() for path in _many(paths, "paths")]
+    keys = np.array([bytes.fromhex(file_hash(file))[:16] for file in files], KEY)
+    return Work("images", keys, list(map(str, files)), border)  # strings travel to a worker far faster than Paths
 
 
-def _listed(values: Iterable, what: str) -> list:
+def _many(values: Iterable, what: str) -> list:
     if isinstance(values, str | Path):
         raise InputError(f"Give a list of {what}, not a single one: [{str(values)[:60]!r}].")
     return list(values)
 
 
 def _checked_texts(texts: Iterable[str]) -> list[str]:
-    texts = _listed(texts, "texts")
+    texts = _many(texts, "texts")
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"Text {index} is {text!r}, not a string. Fill it in or leave it out.")

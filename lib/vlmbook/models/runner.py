@@ -93,10 +93,10 @@ class Runner:
     def facts(self) -> Facts:
         shelf, key, row = self.shelf("facts"), text_keys(["facts"]), np.zeros((1, 2), np.float32)
         if not shelf.read(key, row).all():
-            remote = self.portable and self.root is None and cluster.has_cluster()
-            row[0] = (
-                cluster.current_client().submit(_remote_facts, self.order()).result() if remote else self.adapter.facts
-            )
+            if self.portable and self.root is None and cluster.has_cluster():
+                row[0] = cluster.current_client().submit(_remote_facts, self.order()).result()
+            else:
+                row[0] = self.adapter.width, self.adapter.logit_scale
             with suppress(StorageError):  # reported when there is real work to save
                 shelf.write(key, row)
         return Facts(int(row[0, 0]), float(row[0, 1]))
@@ -161,15 +161,14 @@ def stored_rows(runners: Sequence[Runner], work: Work) -> list[np.ndarray]:
 
 
 def _compute_on_cluster(wanted: Sequence[tuple[Runner, Work]]) -> None:
-    client = cluster.current_client()
     jobs = []
     for runner, work in wanted:  # model after model, so that a worker seldom changes its weights
         count = len(work.keys)
-        spread = math.ceil(_SHARDS_PER_WORKER * cluster.worker_count(client) / len(wanted))
+        spread = math.ceil(_SHARDS_PER_WORKER * cluster.worker_count() / len(wanted))
         shards = min(count, max(spread, math.ceil(count / _SHARD_ITEMS[work.kind])))
-        order = np.array(sorted(range(count), key=lambda index: str(work.items[index])))  # keeps prefixes together
+        order = np.array(sorted(range(count), key=work.items.__getitem__))  # keeps prefixes together
         jobs += [(_Parcel(runner.order(), work.take(part)),) for part in np.array_split(order, shards)]
-    cluster.run_all(client, _remote_work, jobs, wanted[0][1].kind)
+    cluster.run_all(_remote_work, jobs, wanted[0][1].kind)
 
 
 class _Parcel:

@@ -9,13 +9,15 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from vlmbook import data
+from vlmbook.engine.cluster import worker_count
 from vlmbook.errors import InputError
 from vlmbook.models import Model, as_model
 from vlmbook.robustness import imagenet
 from vlmbook.robustness.dataset import Dataset, Example
 from vlmbook.robustness.metrics import accuracy
 
-CHUNK = 4096  # images whose scores are in memory at once
+# Images and prompts whose rows are in memory at once, for each worker, so that a large cluster still gets large shards.
+CHUNK = 4096
 PROMPT_CHUNK = 8000
 
 Templates = str | Sequence[str] | None
@@ -88,8 +90,9 @@ def _stream(
 ) -> Iterator[tuple[Sequence[Example], list[np.ndarray]]]:
     """Each chunk of readable images, with every model's logits."""
     scorers = [_scorer(model, dataset, templates) for model in models]
-    for start in range(0, len(dataset), CHUNK):
-        examples: Sequence[Example] = dataset.examples[start : start + CHUNK]
+    step = CHUNK * worker_count()
+    for start in range(0, len(dataset), step):
+        examples: Sequence[Example] = dataset.examples[start : start + step]
         paths = [example.path for example in examples]
         try:
             logits = [score(paths) for score in scorers]
@@ -143,7 +146,7 @@ def _imagenet_logits(model: Model, paths: list[str], border: int) -> np.ndarray:
 
 def _class_vectors(model: Model, names: list[str], templates: Sequence[str]) -> np.ndarray:
     """For each name, the mean of its prompts' unit vectors, made a unit vector again."""
-    step, means = max(1, PROMPT_CHUNK // len(templates)), []
+    step, means = max(1, PROMPT_CHUNK * worker_count() // len(templates)), []
     for start in range(0, len(names), step):
         vectors = model.embed_texts([t.replace("{}", name) for name in names[start : start + step] for t in templates])
         means.append(vectors.reshape(-1, len(templates), vectors.shape[1]).mean(axis=1))

@@ -64,10 +64,6 @@ class Adapter:
         raise NotImplementedError
 
     @property
-    def facts(self) -> tuple[int, float]:
-        return self.width, self.logit_scale
-
-    @property
     def images_in_batch(self) -> int:
         return max(1, min(self.runtime.batch_tokens // self.image_tokens, 512))
 
