@@ -10,9 +10,11 @@ dependencies:
   - hatchling
   - editables
   - distributed
-  - ipykernel
-  - ipywidgets
+  - huggingface_hub
   - inflect
+  - ipykernel
+  - ipython
+  - ipywidgets
   - jinja2
   - jupyterlab
   - matplotlib-base
@@ -29,6 +31,7 @@ dependencies:
   - pyarrow
   - pytorch>=2.6
   - pyyaml
+  - requests
   - safetensors
   - scipy
   - seaborn
@@ -41,6 +44,7 @@ dependencies:
   - hypothesis
   - mypy
   - nbval
+  - psutil
   - pytest
   - ruff>=0.16,<0.17
   - selenium

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from tests.arena.simulate import SimulatedArena
 
 from vlmbook import arena
-from vlmbook.arena.simulate import SimulatedArena
 
 SAMPLES, PEER_FITS = 1000, 4
 HEAD = """

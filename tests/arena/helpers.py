@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from vlmbook.arena.simulate import SimulatedArena
+from tests.arena.simulate import SimulatedArena
 
 
 def table(*rows, **columns):

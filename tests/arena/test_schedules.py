@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from tests.arena.helpers import truth
+from tests.arena.simulate import SimulatedArena
 from vlmbook import InputError, arena
-from vlmbook.arena.simulate import SimulatedArena
 
 
 def world():

@@ -87,14 +87,16 @@ def test_unusable_graphs_are_named_and_counted(tmp_path):
     assert report["graph", "no image"] == 2
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_as_editors_save_them(tmp_path, encoding):
+def test_files_as_editors_save_them(tmp_path):
     scenes = as_gqa({"007": KITCHEN, "café": {"objects": {"a": ("crêpe", [])}, "relations": []}})
     saved = tmp_path / "saved.json"
-    saved.write_bytes(json.dumps(scenes, indent=2, ensure_ascii=False).replace("\n", "\r\n").encode(encoding))
+    saved.write_bytes(json.dumps(scenes, indent=2, ensure_ascii=False).replace("\n", "\r\n").encode("utf-8-sig"))
     graphs = composition.read_scene_graphs(saved)
     assert graphs == composition.read_scene_graphs(save(tmp_path / "clean.json", scenes))
     assert [graph.image for graph in graphs] == ["007", "café"]
+    saved.write_text(json.dumps(scenes), encoding="utf-16")
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        composition.read_scene_graphs(saved)
 
 
 def test_json_lines(tmp_path):
@@ -112,7 +114,7 @@ def test_json_lines(tmp_path):
         ("[1, 2]", "a graph is a JSON object"),
         ('[{"image_id": 1, "objects": [', "record 1.*cut short"),
         ('{"a": {"objects": {}}} {"b": 1}', "JSON Lines"),
-        ("[" * 200_000, "nested past the limit"),
+        ("[" * 200_000, "nests deeper than the limit"),
         (json.dumps({"a": {"objects": {"k": {"name": "x" * 10_001}}}}), "image a: a name has 10,001 characters"),
     ],
     ids=range(7),

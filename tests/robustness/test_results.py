@@ -165,3 +165,12 @@ def test_open_clips_table():
     reasons = robustness.excluded(table).set_index("model").reason
     assert reasons.str[:8].value_counts().to_dict() == {"run with": 5, "the same": 4, "collapse": 1}
     assert "QuickGELU" in reasons["ViT-B-32/laion400m_e32"]
+
+
+def test_a_folder_passes_over_lock_files_but_no_table(tmp_path):
+    (tmp_path / "a.ndjson").write_text('{"model": "a", "dataset": "imagenet", "accuracy": 0.5}')
+    (tmp_path / "~$open in excel.xlsx").write_text("a lock")
+    assert robustness.read_results(tmp_path).model.tolist() == ["a"]
+    (tmp_path / "b.xls").write_text("an old workbook")
+    with pytest.raises(InputError, match=r"b\.xls.*Save it as"):
+        robustness.read_results(tmp_path)

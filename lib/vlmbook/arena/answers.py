@@ -10,11 +10,10 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.arena import tasks as benchmark
-from vlmbook.arena.battles import REFERENCE, listed
-from vlmbook.arena.formats import text
+from vlmbook.arena.battles import REFERENCE
 from vlmbook.data.files import PathLike
 from vlmbook.data.tables import plain_name
-from vlmbook.errors import InputError
+from vlmbook.errors import InputError, listed
 from vlmbook.models.chat import Chat, ChatFailure, Message, user
 
 _ANSWER_HEADER = re.compile(
@@ -41,14 +40,14 @@ def read_answers(
             "Call that column 'answer', or name it with column=."
         )
     if model is None:
-        models = text(table["model"]).str.normalize("NFC").unique() if "model" in table else []
+        models = data.texts(table["model"]).str.normalize("NFC").unique() if "model" in table else []
         if len(models) > 1:
             raise InputError(f"{where} holds the answers of {listed(models)}. Give one file for each model.")
         header = _ANSWER_HEADER.fullmatch(unicodedata.normalize("NFC", table.attrs["headers"][candidates[0]]).strip())
         model = next(iter(models), None) or (header and header["model"]) or Path(str(where)).stem
-    image, instruction = text(table["image"]), text(table["instruction"])
+    image, instruction = data.texts(table["image"]), data.texts(table["instruction"])
     task = match_tasks(image, instruction, tasks)
-    answers = {"model": model, "task": task, "instruction": instruction, "answer": text(table[candidates[0]])}
+    answers = {"model": model, "task": task, "instruction": instruction, "answer": data.texts(table[candidates[0]])}
     return pd.DataFrame(answers).rename_axis("row").reset_index()
 
 

@@ -1,14 +1,13 @@
 """The battles table: one row for each comparison of two models' answers to an instruction."""
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from vlmbook.data import limits
-from vlmbook.errors import InputError
+from vlmbook.errors import InputError, listed
 
 REFERENCE = "Human Verified GPT-4 Reference"
 SCORE = {"a": 1.0, "tie": 0.5, "b": 0.0}  # for model_a
@@ -118,9 +117,3 @@ def refuse(table: pd.DataFrame, bad: np.ndarray | pd.Series, where: object, prob
         cells = {name: cell[:80] if isinstance(cell, str) else cell for name, cell in table.iloc[rows[0]].items()}
         others = f" The same holds for row {listed(table.index[rows[1:]], quote=False)}." if len(rows) > 1 else ""
         raise InputError(f"{where}, row {table.index[rows[0]]}: {problem.format_map(cells)}{others}")
-
-
-def listed(names: Iterable[object], *, most: int = 8, quote: bool = True) -> str:
-    names = list(names)
-    shown = ", ".join(repr(str(name)) if quote else str(name) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

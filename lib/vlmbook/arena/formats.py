@@ -1,6 +1,5 @@
 """Read battles as spreadsheets, FastChat, Chatbot Arena, Arena-Hard, evalica and VisIT-Bench write them."""
 
-import json
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -10,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from vlmbook import data
-from vlmbook.arena.battles import REFERENCE, both_orders, listed, outcomes, refuse
+from vlmbook.arena.battles import REFERENCE, both_orders, outcomes, refuse
 from vlmbook.data.files import PathLike
-from vlmbook.data.images import is_junk
-from vlmbook.data.tables import plain_name
-from vlmbook.errors import InputError
+from vlmbook.data.tables import is_table, plain_name
+from vlmbook.errors import InputError, listed
 
 COLUMNS = {
     "model_a": ["a_model", "modela", "left", "left_model", "model_left", "model_1", "model1", "system_a", "model_x"],
@@ -41,21 +39,7 @@ GRADES = (
     {"A>>B": ("a", 3), "A>B": ("a", 1), "A=B": ("tie", 1), "B>A": ("b", 1), "B>>A": ("b", 3)}
     | {"B<<A": ("a", 3), "B<A": ("a", 1), "B=A": ("tie", 1), "A<B": ("b", 1), "A<<B": ("b", 3)}
 )  # fmt: skip
-# Those that read_table refuses are here too, so that no table in a folder is passed over in silence.
-TABLE_SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".parquet",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".ods",
-    ".numbers",
-)
-FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
+FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True) | dict.fromkeys(["false", "no", "0", "0.0", ""], False)
 
 
 def read_battles(path: PathLike | pd.DataFrame, *, baseline: str = "baseline") -> pd.DataFrame:
@@ -69,7 +53,7 @@ def read_battles(path: PathLike | pd.DataFrame, *, baseline: str = "baseline") -
     given = Path(path).expanduser()
     source = data.unpack(given) if given.suffix.lower() == ".zip" else given
     if source.is_dir():
-        files = _tables_in(source)
+        files = sorted(filter(is_table, (file.relative_to(source) for file in source.rglob("*"))))
         if not files:
             raise InputError(f"{given} holds no table, such as a .csv or .jsonl file. Give the file of battles itself.")
         battles = pd.concat([_read(source / file, given / file, baseline) for file in files], ignore_index=True)
@@ -77,12 +61,6 @@ def read_battles(path: PathLike | pd.DataFrame, *, baseline: str = "baseline") -
         battles = _read(source, given, baseline).reset_index(drop=True)
     battles.attrs = {"vlmbook": {"origin": f"read from {given.absolute().name}"}}
     return battles
-
-
-def _tables_in(folder: Path) -> list[Path]:
-    """Relative paths, without the copies and lock files that Jupyter, macOS and Excel leave behind."""
-    files = (file.relative_to(folder) for file in folder.rglob("*") if file.suffix.lower() in TABLE_SUFFIXES)
-    return sorted(file for file in files if not any(is_junk(part) or part.startswith("~$") for part in file.parts))
 
 
 def _read(source: Path | pd.DataFrame, where: object, baseline: str) -> pd.DataFrame:
@@ -96,14 +74,15 @@ def _read(source: Path | pd.DataFrame, where: object, baseline: str) -> pd.DataF
     if not {"model_a", "model_b"} <= set(table):
         raise _missing(table, where, "model_b" if "model_a" in table else "model_a")
     for column in table.columns.intersection(TEXT_COLUMNS):
-        table[column] = text(table[column]) if column == "image" else text(table[column]).str.normalize("NFC")
+        cells = data.texts(table[column])
+        table[column] = cells if column == "image" else cells.str.normalize("NFC")
     table["winner"] = _winners(table, where)
     table[["model_a", "model_b"]] = table[["model_a", "model_b"]].replace("human_verified_reference", REFERENCE)
     if "instruction" not in table:
         table["instruction"] = ""
     for side in "ab":
         if f"answer_{side}" in table:
-            table[f"answer_{side}"] = text(table[f"answer_{side}"].map(_assistant_text))
+            table[f"answer_{side}"] = data.texts(table[f"answer_{side}"].map(_assistant_text))
             if f"length_{side}" not in table:
                 table[f"length_{side}"] = table[f"answer_{side}"].str.len()
     for column in table.columns.intersection(["weight", "length_a", "length_b"]):
@@ -119,22 +98,8 @@ def _read(source: Path | pd.DataFrame, where: object, baseline: str) -> pd.DataF
     return checked.battles[[*first, *table.columns.drop([*first, "failure"], errors="ignore")]]
 
 
-def text(column: pd.Series) -> pd.Series:
-    """Cells as trimmed strings, with "" for a missing one."""
-
-    def cell(value: Any) -> str:
-        if isinstance(value, list | dict):
-            return json.dumps(value, default=str)
-        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-    column = column.astype(object).where(column.notna(), "")
-    if pd.api.types.infer_dtype(column) != "string":
-        column = column.map(cell)
-    return column.astype(str).str.strip()
-
-
 def flags(table: pd.DataFrame, column: str, where: object) -> pd.Series:
-    values = text(table[column]).str.lower().map(FLAGS)
+    values = data.texts(table[column]).str.lower().map(FLAGS)
     refuse(table, values.isna(), where, f"{column} is {{{column}!r}}. Write TRUE or FALSE.")
     return values.astype(bool)
 
@@ -171,7 +136,7 @@ def _winners(table: pd.DataFrame, where: object) -> pd.Series:
 
 def _from_labels(table: pd.DataFrame, column: str, where: object) -> pd.Series:
     """Winners written as a side ("a", "left", "model_b") or as a model's name. The column as a whole decides which."""
-    written = text(table[column])
+    written = data.texts(table[column])
     codes, labels = pd.factorize(written)
     by_side = np.array([LABELS.get(plain_name(label), "") for label in labels])[codes]
     by_name = np.select([written == table["model_a"], written == table["model_b"]], ["a", "b"], "")
@@ -201,7 +166,7 @@ def _from_visit_bench_judge(table: pd.DataFrame, where: object) -> pd.Series:
         table[f"verdict_{order}"] = _from_labels(table.assign(verdict=results.str[position]), "verdict", where)
         if reasons is not None:
             replies = reasons.str[position].map(lambda cot: cot.get("cot") if isinstance(cot, dict) else cot)
-            table[f"reason_{order}"] = text(replies)
+            table[f"reason_{order}"] = data.texts(replies)
     return both_orders(table["verdict_ab"], table["verdict_ba"])
 
 

@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri, stdtrit
 
-from vlmbook.arena.battles import Outcomes, instruction_codes, listed, outcomes, refuse
+from vlmbook.arena.battles import Outcomes, instruction_codes, outcomes, refuse
 from vlmbook.arena.bradley_terry import BradleyTerry
-from vlmbook.errors import InputError, unknown
+from vlmbook.errors import InputError, listed, unknown
 
 MEAN = 1000.0
 POINTS = 400 / np.log(10)  # Elo points in one unit of log-odds

@@ -11,7 +11,7 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.arena.battles import refuse
-from vlmbook.arena.formats import flags, text
+from vlmbook.arena.formats import flags
 from vlmbook.data.files import PathLike
 from vlmbook.errors import InputError, Unreachable, unknown
 
@@ -43,7 +43,7 @@ def read_tasks(path: PathLike | pd.DataFrame) -> pd.DataFrame:
     """
     where = "The tasks" if isinstance(path, pd.DataFrame) else path
     table = data.read_table(path, COLUMNS, required=["instruction", "image", "caption"])
-    tasks = pd.DataFrame({name: text(table[name]) if name in table else "" for name in list(COLUMNS)[:6]})
+    tasks = pd.DataFrame({name: data.texts(table[name]) if name in table else "" for name in list(COLUMNS)[:6]})
     refuse(tasks, tasks["instruction"] == "", where, "the instruction is empty. Fill it in, or remove the row.")
     for column in ("caption", "short_caption"):
         tasks[column] = tasks[column].map(_numbered)

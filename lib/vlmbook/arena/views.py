@@ -9,11 +9,12 @@ from typing import Any
 import pandas as pd
 
 from vlmbook import data, render
-from vlmbook.arena.battles import decided, listed
+from vlmbook.arena.battles import decided
 from vlmbook.arena.plots import plot_comparison
 from vlmbook.arena.ratings import leaderboard, rating_gaps
 from vlmbook.arena.tasks import items, with_image_files
 from vlmbook.data.files import PathLike
+from vlmbook.errors import listed
 
 ALL = "(all)"
 SUMMARY = "(summary)"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from vlmbook import data
+from vlmbook.data.tables import depth_of, too_deep
 from vlmbook.errors import InputError
 
 _CHUNK = 2**22
@@ -16,19 +17,16 @@ _DECODER = json.JSONDecoder()
 
 def records(path: Path) -> Iterator[tuple[str | None, Any]]:
     """Each member of the file's outermost object with its key, or each item of its array or line with None."""
-    with path.open("rb") as raw:
-        encoding = json.detect_encoding(raw.read(4))
     count = 0
     try:
-        with path.open(encoding=encoding) as file:
+        with path.open(encoding="utf-8-sig") as file:
             for record in _Cursor(file).items(lines=path.suffix.lower() in (".jsonl", ".ndjson")):
+                if 1 + depth_of(record[1]) > data.limits.MAX_JSON_DEPTH:
+                    raise RecursionError
                 count += 1
                 yield record
     except RecursionError:
-        raise InputError(
-            f"{path}: record {count + 1} is nested past the limit of {data.limits.MAX_JSON_DEPTH} levels. "
-            "Check that this is a file of scene graphs."
-        ) from None
+        raise too_deep(f"{path}, record {count + 1},") from None
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text ({error}). Save it as UTF-8.") from error
     except json.JSONDecodeError as error:

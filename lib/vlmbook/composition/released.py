@@ -13,7 +13,7 @@ from vlmbook.composition.formats import index_images
 from vlmbook.composition.tables import COLUMNS, SKILLS
 from vlmbook.data.files import PathLike, existing_file
 from vlmbook.data.images import is_junk
-from vlmbook.errors import InputError
+from vlmbook.errors import InputError, listed
 
 _COMPASS_LEVELS = {"l2-OA": "OA", "l2-OR": "OR", "l3": "OAR"}
 _SUGARCREPE_SKILLS = {"obj": "object", "att": "attribute", "rel": "relation"}
@@ -96,8 +96,8 @@ def _with_paths(trials: pd.DataFrame, images: PathLike | None, left_out: Counter
             raise InputError(f"{images} holds none of the pictures, such as {missing.iloc[0]}. Check the folder.")
         if missing.size:
             left_out["trial", "no image"] = missing.size
-            some = ", ".join(missing.unique()[:3])
-            warnings.warn(f"Skipped {missing.size:,} trials whose pictures ({some}, ...) are missing.", stacklevel=3)
+            some = listed(missing.unique(), most=3, quote=False)
+            warnings.warn(f"Skipped {missing.size:,} trials whose pictures ({some}) are missing.", stacklevel=3)
             trials = trials.dropna(subset="path").reset_index(drop=True)
     trials.attrs["discarded"] = [(*key, count) for key, count in left_out.items()]
     return trials

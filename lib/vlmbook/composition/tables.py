@@ -32,17 +32,17 @@ def read_results(path: Any) -> pd.DataFrame:
     needed = ["model", "image", "level", "skill", *COUNTS, "correct"]
     table = data.read_table(path, required=needed)
     for column in needed:
-        for row in table.index[table[column].isna() | table[column].astype(str).str.strip().eq("")][:1]:
+        for row in table.index[data.texts(table[column]) == ""][:1]:
             raise InputError(f"{path}, row {row}: {column} is empty. Fill it in, or drop the row.")
     for column in table.columns.intersection(["complexity", "part", *COUNTS, "margin", "beaten", "choices"]):
         table[column] = data.numbers(table[column], where=path)
     for column in table.columns.intersection(["correct", "truncated"]):
-        truths = table[column].astype(str).str.strip().str.lower().map(_TRUTHS)
+        truths = data.texts(table[column]).str.lower().map(_TRUTHS)
         for row in table.index[truths.isna()][:1]:
             raise InputError(f"{path}, row {row}: {column} is {table[column][row]!r}. Write true or false.")
         table[column] = truths.astype(bool)
     for column in table.columns.intersection(["level", "skill", "setting"]):
-        spelt = table[column].astype(str).str.strip()
+        spelt = data.texts(table[column])
         known = {name.lower(): name for name in [*_ORDER, "skill", "composed", "decomposed"]}
         table[column] = spelt.str.lower().map(known).fillna(spelt)
     return table

@@ -7,7 +7,7 @@ from vlmbook.data.files import cache_dir, file_hash, publishing
 from vlmbook.data.images import list_images, open_image, unreadable_images
 from vlmbook.data.manifests import Manifest, datasets, manifest
 from vlmbook.data.results import load_table, origin, record, recorded, save_table
-from vlmbook.data.tables import numbers, read_json, read_table
+from vlmbook.data.tables import numbers, read_json, read_table, texts
 
 __all__ = [
     "Manifest",
@@ -30,6 +30,7 @@ __all__ = [
     "record",
     "recorded",
     "save_table",
+    "texts",
     "unpack",
     "unreadable_images",
 ]

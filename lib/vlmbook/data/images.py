@@ -31,8 +31,8 @@ _ORIENTATION = 0x0112
 
 
 def is_junk(name: str) -> bool:
-    """Whether a file or folder is one that operating systems and Jupyter leave behind."""
-    return name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+    """Whether a file or folder is one that operating systems, Excel and Jupyter leave behind."""
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
 
 def is_image(name: str) -> bool:

@@ -5,8 +5,8 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,14 @@ import pandas as pd
 from vlmbook.data import limits, provenance
 from vlmbook.data.archives import check_expansion
 from vlmbook.data.files import PathLike, existing_file, file_hash
+from vlmbook.data.images import is_junk
 from vlmbook.data.results import load_table
 from vlmbook.errors import InputError
 
 Row = tuple[int, list[str]]  # the number that a spreadsheet shows beside the row, and its cells
 
+_UNREAD = (".xls", ".ods", ".numbers")
+_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", *_UNREAD)
 _HEADER_ROWS = 30  # how far down a header may stand
 csv.field_size_limit(2**30)
 
@@ -46,12 +49,17 @@ def read_table(
         table = _json_table(path)
     elif suffix in (".xlsx", ".xlsm"):
         table = _grid_table(_sheet_rows(path, schema), schema, path)
-    elif suffix in (".xls", ".ods", ".numbers"):
+    elif suffix in _UNREAD:
         raise InputError(f"{path}: {suffix} files are not read. Save it as .xlsx or CSV.")
     else:
         table = _grid_table(_delimited_rows(path, schema), schema, path)
     provenance.note_own_file(path, file_hash(path))
     return schema.apply(table, str(path))
+
+
+def is_table(file: Path) -> bool:
+    """Whether a file in a folder of tables is one of them. One that `read_table` refuses is, so that it is named."""
+    return file.suffix.lower() in _SUFFIXES and not any(map(is_junk, file.parts))
 
 
 def plain_name(header: object) -> str:
@@ -175,24 +183,27 @@ def read_json(path: PathLike) -> Any:
 
 
 def _parse(text: str, where: str) -> Any:
-    too_deep = InputError(f"{where} nests deeper than the limit of {limits.MAX_JSON_DEPTH} levels. Flatten it.")
     try:
         value = json.loads(text)
     except RecursionError:
-        raise too_deep from None
+        raise too_deep(where) from None
     except ValueError as error:
         raise InputError(f"{where} is not valid JSON: {error}. Mend it there, or save it again.") from error
-    level = [value] if text.count("[") + text.count("{") > limits.MAX_JSON_DEPTH else []
-    for _ in range(limits.MAX_JSON_DEPTH):
-        level = [child for parent in level for child in _containers(parent)]
-    if level:
-        raise too_deep
+    if text.count("[") + text.count("{") > limits.MAX_JSON_DEPTH and depth_of(value) > limits.MAX_JSON_DEPTH:
+        raise too_deep(where)
     return value
 
 
-def _containers(value: Any) -> Iterator[Any]:
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return (child for child in children if isinstance(child, dict | list))
+def depth_of(value: Any) -> int:
+    """How many levels of lists and objects a JSON value has."""
+    depth, level = 0, [value]
+    while level := [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)]:
+        depth, level = depth + 1, list(chain.from_iterable(level))
+    return depth
+
+
+def too_deep(where: object) -> InputError:
+    return InputError(f"{where} nests deeper than the limit of {limits.MAX_JSON_DEPTH} levels. Flatten it.")
 
 
 def _json_table(path: Path) -> pd.DataFrame:
@@ -212,6 +223,20 @@ def _json_table(path: Path) -> pd.DataFrame:
         if not isinstance(record, dict):
             raise InputError(f"{path}, row {number} is not a JSON object. Write one object for each row.")
     return pd.DataFrame(list(records.values()), index=list(records), dtype=object)
+
+
+def texts(column: pd.Series) -> pd.Series:
+    """A column as trimmed strings, with "" for a missing cell, and 7 for the 7.0 that a gap in a column makes of it."""
+
+    def cell(value: Any) -> str:
+        if isinstance(value, list | dict):
+            return json.dumps(value, default=str)
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+    column = column.astype(object).where(column.notna(), "")
+    if pd.api.types.infer_dtype(column) != "string":
+        column = column.map(cell)
+    return column.astype(str).str.strip()
 
 
 def numbers(column: pd.Series, where: object = "The table", *, whole: bool = False) -> pd.Series:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vlmbook.errors import InputError
+from vlmbook.errors import InputError, listed
 from vlmbook.robustness.formats import SUPERVISED
 from vlmbook.robustness.metrics import clopper_pearson
 from vlmbook.robustness.names import BENCHMARKS, SHIFTS, title
@@ -103,7 +103,7 @@ def effective_robustness(
     `extrapolated` marks a model whose reference accuracy is outside those of the baseline.
     """
     tables = []
-    for shift in listed(shifts):
+    for shift in as_list(shifts):
         against = reference_for(shift, reference, same_classes)
         points = pairs(accuracies, shift, against)
         table = points[["model", "source"]].assign(shift=shift, reference=points.reference, shifted=points.shifted)
@@ -141,12 +141,12 @@ def standing(
 def what_is_missing(accuracies: pd.DataFrame, shifts: Sequence[str] = SHIFTS, *, reference: str = "imagenet") -> str:
     """A sentence on what these models still need to stand on every panel; empty if nothing."""
     table = usable(accuracies)
-    lacking = {name: table.model[~table.model.isin(_on(table, name).model)] for name in (reference, *listed(shifts))}
+    lacking = {name: table.model[~table.model.isin(_on(table, name).model)] for name in (reference, *as_list(shifts))}
     names = [name for name, models in lacking.items() if len(models)]
     if not names:
         return ""
     models = list(dict.fromkeys(model for name in names for model in lacking[name]))
-    who = ", ".join(models[:4]) + (f" and {len(models) - 4} more" if len(models) > 4 else "")
+    who = listed(models, most=4, quote=False)
     sentence = f"To stand on every panel, {who} must also be measured on {', '.join(map(title, names))}."
     if large := ", ".join(name for name in names if name in ("imagenet", "imagenet_a", *SHIFTS)):
         sentence += f" `vlmbook data download NAME` fetches a dataset or says where to get it: {large}."
@@ -161,7 +161,7 @@ def usable(accuracies: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def listed(shifts: Sequence[str]) -> list[str]:
+def as_list(shifts: Sequence[str]) -> list[str]:
     return [shifts] if isinstance(shifts, str) else list(shifts)
 
 

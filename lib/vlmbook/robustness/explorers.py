@@ -8,7 +8,7 @@ import pandas as pd
 
 from vlmbook.errors import InputError
 from vlmbook.explore import explorer
-from vlmbook.robustness.effects import baseline_models, effective_robustness, listed, pairs, usable
+from vlmbook.robustness.effects import as_list, baseline_models, effective_robustness, pairs, usable
 from vlmbook.robustness.metrics import confident_errors, select
 from vlmbook.robustness.names import SHIFTS
 from vlmbook.robustness.plots import plot_errors
@@ -54,7 +54,7 @@ def explore_trends(
 
     explorer(
         view,
-        shift=listed(shifts),
+        shift=as_list(shifts),
         scale=list(SCALES),
         sources=set(table.source),
         baseline=lambda shift, **_: baselines_for(shift),

@@ -101,8 +101,8 @@ def image_table(path: str | Path, *, name: str | None = None, classes: Mapping[s
     table = data.read_table(path, columns=aliases, required=["image", "label"])[["image", "label"]]
     labelled = []
     first_row: dict[Path, int] = {}
-    for row, image, label in table.fillna("").astype(str).itertuples():
-        image, label = image.strip().replace("\\", "/"), label.strip()
+    for row, image, label in table.apply(data.texts).itertuples():
+        image = image.replace("\\", "/")
         file = path.parent / Path(image).expanduser()
         if not label:
             raise InputError(f"{path}, row {row}: the label is empty. Fill it in or remove the row.")

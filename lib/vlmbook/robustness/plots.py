@@ -13,7 +13,7 @@ from vlmbook import theme
 from vlmbook.errors import InputError
 from vlmbook.gallery import gallery
 from vlmbook.robustness import axes
-from vlmbook.robustness.effects import MIN_FAMILY, above_trend, fittable, listed, pairs, usable
+from vlmbook.robustness.effects import MIN_FAMILY, above_trend, as_list, fittable, pairs, usable
 from vlmbook.robustness.layouts import load_dataset
 from vlmbook.robustness.names import SHIFTS, title
 from vlmbook.robustness.questions import AVERAGE, FACTORS, parts_of
@@ -109,8 +109,8 @@ def plot_mixtures(
     styles = source_styles(usable(accuracies).source)
     accuracies = accuracies[accuracies.source.isin(parts + mixtures)]
     entries: dict[str, Any] = {}
-    figure, grid = axes.panels(len(listed(shifts)), size=(3.9, 3.0))
-    for ax, shift in zip(grid, listed(shifts), strict=True):
+    figure, grid = axes.panels(len(as_list(shifts)), size=(3.9, 3.0))
+    for ax, shift in zip(grid, as_list(shifts), strict=True):
         points = pairs(accuracies, shift, reference)
         axes.frame(ax, points, shift, reference, scale)
         entries |= draw_sources(ax, points[points.source.isin(parts)], styles, scale, min_models, seed)
@@ -132,10 +132,10 @@ def plot_ensembles(
 
     A model in `mixtures` whose source joins a pair's two sources is starred in that pair's colour.
     """
-    figure, grid = axes.panels(len(listed(shifts)))
+    figure, grid = axes.panels(len(as_list(shifts)))
     members = source_styles([*paths["first"], *paths["second"]])
     entries: dict[str, Any] = {}
-    for ax, shift in zip(grid, listed(shifts), strict=True):
+    for ax, shift in zip(grid, as_list(shifts), strict=True):
         routes = [pairs(path, shift, reference) for _, path in paths.groupby(["first", "second"], sort=False)]
         trained = pairs(paths[:0] if mixtures is None else mixtures, shift, reference)
         routes = [route.sort_values("weight") for route in routes if len(route)]

@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 
 from vlmbook.errors import InputError
-from vlmbook.robustness.effects import MIN_FAMILY, above_trend, families, fittable, listed, pairs, source_trends, usable
+from vlmbook.robustness.effects import (
+    MIN_FAMILY,
+    above_trend,
+    as_list,
+    families,
+    fittable,
+    pairs,
+    source_trends,
+    usable,
+)
 from vlmbook.robustness.names import SHIFTS
 from vlmbook.robustness.trends import MIN_MODELS, scale_named
 
@@ -113,7 +122,7 @@ def place_mixtures(
     is "above" zero, "below" it or "level", or that the part has "no trend".
     """
     tables = []
-    for shift in listed(shifts):
+    for shift in as_list(shifts):
         points = pairs(accuracies, shift, reference)
         mixed = points.assign(part=points.source.map(parts_of))
         mixed = mixed[mixed.part.map(len) > 1].explode("part", ignore_index=True)
@@ -138,7 +147,7 @@ def parts_of(source: str) -> list[str]:
 
 def _with_average(accuracies: pd.DataFrame, shifts: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
     """Add each model's mean accuracy over the shifts, where it has them all, as one more shift."""
-    table, shifts = usable(accuracies), listed(shifts)
+    table, shifts = usable(accuracies), as_list(shifts)
     if len(shifts) < 2:
         return table, shifts
     each = pd.concat([pairs(table, shift, shift) for shift in shifts]).groupby("model", sort=False)

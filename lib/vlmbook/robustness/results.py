@@ -8,8 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from vlmbook import data
-from vlmbook.data.images import is_junk
-from vlmbook.data.tables import plain_name
+from vlmbook.data.tables import is_table, plain_name
 from vlmbook.errors import InputError, unknown
 from vlmbook.robustness import formats
 from vlmbook.robustness.names import BENCHMARKS, canonical_together, require_one_spelling, title
@@ -33,7 +32,6 @@ _COUNTS = {"step", "pairs", "samples_seen", "compute"}
 _NO = ["false", "no", "n", "0", "0.0", "none", "-"]
 _YES = ["true", "yes", "y", "1", "1.0"]
 _PERCENT = re.compile(r"%|percent|pct", re.I)
-_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 
 
 def read_results(
@@ -51,7 +49,7 @@ def read_results(
     given = [Path(p).expanduser() for p in ([path] if isinstance(path, str | Path) else path)]
     files = [file for p in given for file in (_tables_in(p) if p.is_dir() else [p])]
     if not files:
-        raise InputError(f"There is no table of results in {path}. Give a file that ends in {', '.join(_TABLES)}.")
+        raise InputError(f"There is no table of results in {path}. Give a CSV, JSON, Parquet or xlsx file.")
     table = pd.concat([_read(file, unit, datasets) for file in files], keys=map(str, files))
 
     used = table[table.excluded == ""]
@@ -94,7 +92,7 @@ def exclude_below(accuracies: pd.DataFrame, floor: float, *, reference: str = "i
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    return sorted(file for file in folder.iterdir() if file.suffix.lower() in _TABLES and not is_junk(file.name))
+    return sorted(file for file in folder.iterdir() if is_table(Path(file.name)))
 
 
 def _read(path: Path, unit: str | None, datasets: Sequence[str]) -> pd.DataFrame:
@@ -227,5 +225,4 @@ def _sizes(table: pd.DataFrame, path: Path) -> dict[str, pd.Series]:
 
 
 def _text(table: pd.DataFrame, column: str) -> pd.Series:
-    cells = table[column] if column in table else pd.Series("", table.index)
-    return cells.astype(object).where(cells.notna(), "").astype(str).str.strip()
+    return data.texts(table[column] if column in table else pd.Series("", table.index))

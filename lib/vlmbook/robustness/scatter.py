@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from vlmbook import theme
 from vlmbook.robustness import axes
-from vlmbook.robustness.effects import MIN_FAMILY, baseline_models, families, fittable, listed, pairs, reference_for
+from vlmbook.robustness.effects import MIN_FAMILY, as_list, baseline_models, families, fittable, pairs, reference_for
 from vlmbook.robustness.formats import SUPERVISED
 from vlmbook.robustness.names import SHIFTS
 from vlmbook.robustness.trends import enough_for_trend, fit_trend
@@ -37,7 +37,7 @@ def plot_scatter(
     The models in `highlight` are starred, named, and left out of the trends. A source with fewer than `min_models`
     has no trend.
     """
-    shifts = listed(shifts)
+    shifts = as_list(shifts)
     tables = {"cloud": accuracies, "base": None if baseline is None else baseline_models(baseline), "stars": highlight}
     nothing = pd.DataFrame(columns=["model", "dataset", "accuracy"])
     references = {shift: reference_for(shift, reference, same_classes) for shift in shifts}
