@@ -1,5 +1,6 @@
 """Two one-thread Dask workers against one, and the costs that no number of workers shares out."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import psutil
+import torch
 from PIL import Image
 
 import vlmbook as vb
@@ -34,17 +37,37 @@ def run(quick: bool = False) -> list[dict]:
             for client in (single, pair):
                 timing.cold(partial(embed, client, paths[:16]))  # each worker loads the weights
             two, one = timing.in_turns(partial(embed, pair, paths), partial(embed, single, paths), 1 if quick else 5)
+            both, alone = (sum(each.run(products_a_second, 1 if quick else 15).values()) for each in (pair, single))
             scheduling = shard_cost(model, 10 if quick else 200)
+        ceiling = f"bare matrix products scale {both / alone:.2f}x"
         scaling = {"work": f"{len(paths)} images, ViT-B-32, two one-thread workers", "peer": "one worker"}
-        scaling |= {"target": "1.8x", "note": timing.agreement(one.value, two.value)}
+        scaling |= {"target": "1.8x", "note": f"{timing.agreement(one.value, two.value)}; {ceiling}"}
         own = client_cost(model, folder / "classes", 1000 if quick else 20_000)
     return [scaling | {"ours": two.seconds, "theirs": one.seconds}, scheduling, own]
 
 
 @contextmanager
 def one_thread_workers(count: int) -> Iterator[Any]:
+    """Each is held to one core where the system allows it. Else a lone worker would decode images on an idle one."""
     with patch.object(cluster, "cores", lambda: count), vb.cluster(f"local:{count}") as client:
+        if hasattr(os, "sched_setaffinity"):
+            for worker, core in zip(client.nthreads(), sorted(os.sched_getaffinity(0)), strict=False):
+                client.run(hold_to, core, workers=[worker])
         yield client
+
+
+def hold_to(core: int) -> None:
+    for thread in psutil.Process().threads():
+        os.sched_setaffinity(thread.id, {core})
+
+
+def products_a_second(seconds: float) -> float:
+    """A loop that shares nothing, to show what a second core of this machine can add at most."""
+    rows, weight, count, start = torch.randn(1600, 768), torch.randn(3072, 768), 0, time.perf_counter()
+    while time.perf_counter() - start < seconds:
+        torch.mm(rows, weight.T)
+        count += 1
+    return count / (time.perf_counter() - start)
 
 
 def shard_cost(model: vb.Model, shards: int) -> dict:

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import vlmbook as vb
 from tests import tiny
@@ -97,6 +99,16 @@ def test_each_worker_gets_one_gpu_and_its_share_of_the_cores(monkeypatch):
     workers = cluster.worker_environments(0, ["2", "5"])
     assert [(w["CUDA_VISIBLE_DEVICES"], w["OMP_NUM_THREADS"]) for w in workers] == [("2", "8"), ("5", "8")]
     assert [w["OMP_NUM_THREADS"] for w in cluster.worker_environments(3, [])] == ["5"] * 3
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.lists(st.integers(1, 20_000), min_size=1, max_size=4), st.integers(1, 64))
+def test_shards_cover_the_work_and_end_small(counts, workers):
+    cuts = cluster.shard_ends(counts, workers, most=2048)
+    sizes = np.concatenate([np.diff([0, *ends]) for ends in cuts])
+    assert [ends[-1] for ends in cuts] == counts and 1 <= sizes.min() <= sizes.max() <= 2048
+    assert sizes[-1] <= sum(counts) / (16 * workers) + 1
+    assert len(sizes) <= 8 * workers + sum(counts) / 2048 + len(counts)
 
 
 def test_a_misspelt_scheduler_is_an_error():

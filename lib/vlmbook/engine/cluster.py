@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import math
 import os
 import re
 from collections import deque
@@ -84,6 +85,7 @@ def _local_cluster(workers: int) -> Any:
 
     count = torch.cuda.device_count()
     gpus = (os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))).split(",")[:count]
+    logging.getLogger("distributed").setLevel(logging.ERROR)  # silence_logs does not reach the root logger's handlers
     quiet = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
     # A task's error reaches the client anyway; what a worker logs is mostly the noise of shutting down.
     worker = quiet | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.CRITICAL}
@@ -99,6 +101,23 @@ def _local_cluster(workers: int) -> Any:
 def worker_count() -> int:
     """How many workers there are now. With no cluster, this process is the one."""
     return max(1, len(current_client().nthreads())) if has_cluster() else 1
+
+
+def shard_ends(counts: Sequence[int], workers: int, most: int) -> list[list[int]]:
+    """Where to cut each of several lists of items that are handed out in turn.
+
+    Shards shrink with the work that is left, so that they are few and yet the workers finish together.
+    """
+    left = sum(counts)
+    least, cuts = math.ceil(left / (16 * workers)), []
+    for count in counts:
+        ends = [0]
+        while ends[-1] < count:
+            size = min(count - ends[-1], most, max(least, left // (2 * workers)))
+            ends.append(ends[-1] + size)
+            left -= size
+        cuts.append(ends[1:])
+    return cuts
 
 
 def run_all(function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], what: str) -> None:

@@ -1,7 +1,6 @@
 """Serve rows from the store, and have those that it lacks computed, here or on a cluster."""
 
 import gc
-import math
 import threading
 import weakref
 from collections import deque
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 # Part of every key. Raise it when a fix changes what an adapter computes, so that old rows are not served.
 PIPELINE = 1
 _SHARD_ITEMS = {"images": 2048, "texts": 32_768, "pairs": 8192}  # the most that one Dask task holds
-_SHARDS_PER_WORKER = 4
 _MOST_LOADED = 3
 
 
@@ -161,14 +159,12 @@ def stored_rows(runners: Sequence[Runner], work: Work) -> list[np.ndarray]:
 
 
 def _compute_on_cluster(wanted: Sequence[tuple[Runner, Work]]) -> None:
-    jobs = []
-    for runner, work in wanted:  # model after model, so that a worker seldom changes its weights
-        count = len(work.keys)
-        spread = math.ceil(_SHARDS_PER_WORKER * cluster.worker_count() / len(wanted))
-        shards = min(count, max(spread, math.ceil(count / _SHARD_ITEMS[work.kind])))
-        order = np.array(sorted(range(count), key=work.items.__getitem__))  # keeps prefixes together
-        jobs += [(_Parcel(runner.order(), work.take(part)),) for part in np.array_split(order, shards)]
-    cluster.run_all(_remote_work, jobs, wanted[0][1].kind)
+    kind, jobs = wanted[0][1].kind, []
+    cuts = cluster.shard_ends([len(work.keys) for _, work in wanted], cluster.worker_count(), _SHARD_ITEMS[kind])
+    for (runner, work), ends in zip(wanted, cuts, strict=True):  # model by model, so a worker seldom changes weights
+        order = np.array(sorted(range(len(work.keys)), key=work.items.__getitem__))  # keeps prefixes together
+        jobs += [(_Parcel(runner.order(), work.take(part)),) for part in np.split(order, ends[:-1])]
+    cluster.run_all(_remote_work, jobs, kind)
 
 
 class _Parcel:
