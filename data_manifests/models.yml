@@ -71,7 +71,7 @@ qwen3-vl-embedding-8b:
 clip-openai:
   source: OpenAI
   repository: timm/vit_base_patch32_clip_224.openai
-  revision: main
+  revision: a6f597a30f7b82c51704746581f9a4e41421e878
   architecture: ViT-B-32-quickgelu
 clip-yfcc15m:
   source: YFCC15M
