@@ -1,4 +1,4 @@
-"""How measuring and the statistics grow with their input, and the trend's bootstrap beside scipy's."""
+"""How measuring grows with its input, and the trend's bootstrap beside scipy's."""
 
 import json
 import os
@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 from scipy import special, stats
 from tests.tiny import open_clip_folder
@@ -34,7 +33,7 @@ print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAG
 
 def run(quick: bool = False) -> list[dict]:
     with tempfile.TemporaryDirectory() as scratch:
-        return [*streaming(Path(scratch), 100 if quick else 5_000), bootstrap(), *growth(Path(scratch), quick)]
+        return [*streaming(Path(scratch), 100 if quick else 5_000), bootstrap()]
 
 
 def streaming(scratch: Path, n: int) -> list[dict]:
@@ -62,35 +61,6 @@ def bootstrap() -> dict:
     ours = seconds(lambda: robustness.fit_trend(x, y).band(0.7))
     theirs = seconds(lambda: stats.bootstrap((x, y), predict, paired=True, n_resamples=1000, method="percentile"))
     return row("a trend's band, 1,000 resamples", "scipy.stats.bootstrap", ours, theirs, "faster", f"{len(x)} models")
-
-
-def growth(scratch: Path, quick: bool) -> list[dict]:
-    """Each reader and statistic on ten times its usual input, against ten runs on the usual."""
-    models, images = (50, 1_000) if quick else (1_500, 50_000)
-    timings = []
-    for times in (1, 10):
-        rng, count = np.random.default_rng(0), times * models
-        names = {"model": [f"model {i}" for i in range(count)], "source": rng.choice(list("abcdefgh"), count)}
-        scores = {name: rng.uniform(30, 85, count).round(2) for name in ("imagenet", *robustness.SHIFTS)}
-        pd.DataFrame(names | scores).to_csv(scratch / "results.csv", index=False)
-        table = robustness.read_results(scratch / "results.csv")
-        index = pd.MultiIndex.from_product([["a", "b"], ["imagenet", "s"], map(str, range(times * images))])
-        predictions = index.to_frame(index=False, name=["model", "dataset", "image"]).assign(
-            label=rng.integers(1000, size=len(index)).astype(str), correct=rng.random(len(index)) < 0.7
-        )
-        jobs = {
-            f"read_results, {count:,} models": (robustness.read_results, scratch / "results.csv"),
-            f"effective_robustness, {count:,} models": (robustness.effective_robustness, table, table),
-            f"rank_sources, {count:,} models": (robustness.rank_sources, table),
-            f"compare_sources, {count:,} models": (robustness.compare_sources, table),
-            f"accuracy, {len(index):,} predictions": (robustness.accuracy, predictions),
-            f"compare_models, {len(index):,} predictions": (robustness.compare_models, predictions, "a", "b"),
-            f"class_drops, {len(index):,} predictions": (robustness.class_drops, predictions, "a", "s"),
-        }
-        timings.append({work: seconds(*job) for work, job in jobs.items()})
-    usual, large = timings
-    pairs = zip(large.items(), usual.values(), strict=True)
-    return [row(work, "ten runs on a tenth", ours, 10 * each, "linear", "") for (work, ours), each in pairs]
 
 
 def seconds(function: Callable[..., Any], *arguments: Any) -> float:

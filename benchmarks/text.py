@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def run(quick: bool = False) -> list[dict]:
         rows = []
         for precision in timing.cpu_precisions():
             model = vb.load_model(spec, "cpu", precision)
-            rows += prompts(model, stock, classes=2 if quick else 1000, sample=40 if quick else 512, sizes=[8, 32, 128])
+            rows += prompts(model, stock, 2 if quick else 1000, 16 if quick else 1024, sizes=[8, 32, 128], turns=8)
             rows.append(hard_negatives(model, stock, captions))
         return [*rows, perplexity(captions)]
 
@@ -59,27 +60,37 @@ def trimmed(stock: Any) -> Any:
     return encode
 
 
-def prompts(model: Any, stock: Any, classes: int, sample: int, sizes: Sequence[int]) -> list[dict]:
-    """We embed every prompt. A peer's time is that of a random sample, scaled up."""
-    texts = timing.imagenet_prompts(classes)
-    same = copy.deepcopy(stock).to(getattr(torch, model.precision))
-    ours = timing.cold(lambda: model.embed_texts(texts))
+def prompts(model: Any, stock: Any, classes: int, sample: int, sizes: Sequence[int], turns: int = 1) -> list[dict]:
+    """We embed every prompt. A peer's time is that of a random sample, scaled up.
+
+    Each does its work in `turns` parts, one after the other, so that drift in the machine's speed falls on all alike.
+    """
+    texts = sorted(timing.imagenet_prompts(classes))
+    same, shuffled = (
+        copy.deepcopy(stock).to(getattr(torch, model.precision)),
+        np.random.default_rng(0).permutation(texts),
+    )
     peers = [
         ("open_clip", padded(same), sample, "20x"),
-        ("open_clip, padding trimmed", trimmed(same), 8 * sample, "2x"),
+        ("open_clip, padding trimmed", trimmed(same), 4 * sample, "2x"),
     ]
     if model.precision != "float32":
         peers.append(("open_clip's default, float32", padded(stock), sample, "50x"))
+    loops = [timing.at_best_batch(encode, shuffled[: 2 * max(sizes)].tolist(), sizes) for _, encode, _, _ in peers]
+    work = [(model.embed_texts, texts)]
+    work += [(loop, shuffled[:count]) for loop, (_, _, count, _) in zip(loops, peers, strict=True)]
+    rounds = [
+        [timing.cold(partial(embed, np.array_split(items, turns)[turn].tolist())) for embed, items in work]
+        for turn in range(turns)
+    ]
+    ours, *others = map(timing.joined, zip(*rounds, strict=True))
     rows = []
-    for peer, encode, count, target in peers:
-        chosen = np.random.default_rng(0).permutation(len(texts))[:count]
-        some = [texts[index] for index in chosen]
-        loop = timing.at_best_batch(encode, some[: 2 * max(sizes)], sizes)
-        theirs = timing.timed(lambda loop=loop, some=some: loop(some))
+    for (peer, _, count, target), theirs in zip(peers, others, strict=True):
+        chosen = np.searchsorted(texts, shuffled[:count])
         rows.append(
             {"work": f"{len(texts):,} ImageNet prompts, ViT-B-32, {model.precision}", "peer": peer, "target": target}
-            | {"ours": ours.seconds, "theirs": theirs.seconds * len(texts) / len(some), "peak": ours.peak}
-            | {"note": f"{timing.agreement(ours.value[chosen], theirs.value)}; peer timed on {len(some):,}"}
+            | {"ours": ours.seconds, "theirs": theirs.seconds * len(texts) / len(chosen), "peak": ours.peak}
+            | {"note": f"{timing.agreement(ours.value[chosen], theirs.value)}; peer timed on {len(chosen):,}"}
         )
     return rows
 

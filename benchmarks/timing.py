@@ -43,7 +43,13 @@ def timed(work: Callable[[], Any]) -> Timed:
     value = work()
     seconds = time.perf_counter() - start
     done.set()
-    return Timed(seconds, value, max(sizes) / 2**30)
+    return Timed(seconds, value, max(*sizes, process.memory_info().rss) / 2**30)
+
+
+def joined(parts: Sequence[Timed]) -> Timed:
+    """Runs that each gave some rows, as one run."""
+    rows = np.concatenate([part.value for part in parts])
+    return Timed(sum(part.seconds for part in parts), rows, max(part.peak for part in parts))
 
 
 def cold(work: Callable[[], Any]) -> Timed:
