@@ -6,10 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -25,7 +27,8 @@ TEXTS = [f"{number} green bottles" for number in range(400)]
 
 @pytest.fixture(scope="module")
 def client():
-    with vb.cluster("local:2") as client, vb.cluster(None):
+    early = {"distributed.worker.preload": ["import torch; torch.set_num_threads(99)"]}  # as a script's import can
+    with dask.config.set(early), vb.cluster("local:2") as client, vb.cluster(None):
         yield client
 
 
@@ -63,6 +66,10 @@ def test_workers_give_the_same_tables_and_load_each_model_once(client, tiny_spec
     np.testing.assert_allclose(rows, alone[1], atol=1e-5)
     assert loads and len(loads) == len(set(loads))
     assert len(models[0].runner.shelf("images").shards()) > 1
+
+
+def test_a_worker_keeps_to_its_share_of_the_cores_though_torch_came_first(client):
+    assert client.submit(lambda: torch.get_num_threads()).result() == max(1, cluster.cores() // 2)
 
 
 def test_everything_listens_on_loopback(client):

@@ -16,6 +16,14 @@ from vlmbook.errors import InputError
 from vlmbook.progress import progress
 
 _CONNECT_SECONDS = 20
+_LOCAL_SETTINGS = {
+    # Dask's defaults would set one thread for each worker, and have malloc hand back memory after every layer.
+    "distributed.nanny.pre-spawn-environ": {"PYTHONHASHSEED": 1},
+    # These feed a dashboard that is not shown, and would take a tenth of a core for each worker.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+}
 _chosen: list[Any] = []
 
 
@@ -89,12 +97,14 @@ def _local_cluster(workers: int) -> Any:
     quiet = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
     # A task's error reaches the client anyway; what a worker logs is mostly the noise of shutting down.
     worker = quiet | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.CRITICAL}
+    # A worker imports the user's script, and perhaps torch with it, before its environment is set.
+    threads = "import os, torch; torch.set_num_threads(int(os.environ['OMP_NUM_THREADS']))"
+    worker["preload"] = [*dask.config.get("distributed.worker.preload"), threads]
     specs = {
         index: {"cls": Nanny, "options": worker | {"env": environment}}
         for index, environment in enumerate(worker_environments(workers, gpus))
     }
-    # Dask's defaults would set one thread for each worker, and have malloc hand back memory after every layer.
-    with dask.config.set({"distributed.nanny.pre-spawn-environ": {"PYTHONHASHSEED": 1}}):
+    with dask.config.set(_LOCAL_SETTINGS):
         return SpecCluster(specs, {"cls": Scheduler, "options": quiet}, silence_logs=logging.ERROR)
 
 
