@@ -19,7 +19,8 @@ from vlmbook.data.images import is_junk
 from vlmbook.data.results import load_table
 from vlmbook.errors import InputError
 
-Row = tuple[int, list[str]]  # the number that a spreadsheet shows beside the row, and its cells
+# The number that a spreadsheet shows beside the row, and its cells: tuples, which the garbage collector leaves alone.
+Row = tuple[int, tuple[str, ...]]
 
 _UNREAD = (".xls", ".ods", ".numbers")
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", *_UNREAD)
@@ -127,7 +128,7 @@ def _delimited_rows(path: Path, schema: _Schema) -> list[Row]:
     rows: list[Row] = []
     try:
         for number, cells in enumerate(reader, 1):
-            rows.append((number, [cell.strip() for cell in cells]))
+            rows.append((number, tuple(map(str.strip, cells))))
     except csv.Error as error:
         raise InputError(f"{path}, row {len(rows) + 1}: {error}. Look for a stray quotation mark.") from error
     return rows
@@ -156,7 +157,7 @@ def _sheet_grid(sheet: Any) -> list[Row]:
         for row in grid[merged.min_row : merged.max_row]:
             if any(row):
                 row[merged.min_col - 1] = grid[merged.min_row - 1][merged.min_col - 1]
-    return [(number, cells) for number, cells in enumerate(grid, 1) if any(cells)]
+    return [(number, tuple(cells)) for number, cells in enumerate(grid, 1) if any(cells)]
 
 
 def _grid_table(rows: list[Row], schema: _Schema, path: Path) -> pd.DataFrame:
@@ -172,8 +173,8 @@ def _grid_table(rows: list[Row], schema: _Schema, path: Path) -> pd.DataFrame:
                 f"{path}, row {number} has {len(cells)} cells under {width} headers. "
                 "Put quotation marks around a cell that holds the separator."
             )
-        cells[width:] = [""] * (width - len(cells))
-    return pd.DataFrame([cells for _, cells in body], index=[n for n, _ in body], columns=header, dtype=object)
+    grid = [cells[:width] + ("",) * (width - len(cells)) for _, cells in body]
+    return pd.DataFrame(grid, index=[number for number, _ in body], columns=list(header), dtype=object)
 
 
 def read_json(path: PathLike) -> Any:
@@ -246,8 +247,13 @@ def numbers(column: pd.Series, where: object = "The table", *, whole: bool = Fal
     """
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
-    text = column.astype(object).where(column.notna(), "").map(lambda cell: "".join(str(cell).split()))
-    text = text.astype(object).str.replace("\N{MINUS SIGN}", "-")
+    cells = column.astype(object).where(column.notna(), "").map(str)
+    values = _distinct_numbers(cells.drop_duplicates(), where, whole)
+    return values.iloc[cells.factorize()[0]].set_axis(column.index)
+
+
+def _distinct_numbers(column: pd.Series, where: object, whole: bool) -> pd.Series:
+    text = column.map(lambda cell: "".join(cell.split())).astype(object).str.replace("\N{MINUS SIGN}", "-")
     percent = text.str.endswith("%")
     text = text.str.removesuffix("%")
     grouped = text.str.fullmatch(r"[1-9]\d{0,2}([,.'’]\d{3})+" if whole else r"-?[1-9]\d{0,2},\d{3}") & ~percent
