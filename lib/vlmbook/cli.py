@@ -7,14 +7,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from vlmbook.errors import InputError, StorageError
+from vlmbook.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
         return int(arguments.act(arguments) or 0)
-    except (InputError, StorageError) as error:
+    except (InputError, OSError) as error:
         print(f"vlmbook: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

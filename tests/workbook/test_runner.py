@@ -119,6 +119,11 @@ def test_a_folder_of_the_users_own_files_is_not_replaced(study, capsys):
     assert main(["figures"]) == 2 and "did not write" in capsys.readouterr().err
 
 
+def test_an_output_that_cannot_be_written_is_named(study, capsys):
+    Path("taken").touch()
+    assert main(["figures", "--output", "taken"]) == 2 and "Not a directory: 'taken" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("profile", read_yaml(bundled("notebooks") / "figures.yml"))
 def test_the_shipped_profiles_name_real_notebooks_and_parameters(profile):
     assert plan(bundled("notebooks"), profile)

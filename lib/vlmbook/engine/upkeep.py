@@ -62,6 +62,7 @@ def prune(model: str | None = None, days: float | None = None) -> float:
     for folder in doomed.index:
         shutil.rmtree(folder)
     for draft in list(cache_dir().rglob(".*.part*")):
-        if time.time() - draft.stat().st_mtime > _DAY:
-            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+        with suppress(FileNotFoundError):  # a live process has published it
+            if time.time() - draft.stat().st_mtime > _DAY:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
     return float(doomed.MB.sum())
