@@ -42,6 +42,16 @@ def test_text_files_as_people_save_them(tmp_path, name):
     assert read(saved(tmp_path, name, SAVED[name])) == CLEAN
 
 
+def test_a_column_with_no_header_is_kept_only_if_it_holds_something(tmp_path):
+    table = data.read_table(saved(tmp_path, "t.csv", ",model,top_1,note,,\n,a,1,,,\n,b,2,,best,\n"), COLUMNS)
+    assert table.to_dict("list") == {
+        "model": ["a", "b"],
+        "top_1": ["1", "2"],
+        "note": ["", ""],
+        "column_4": ["", "best"],
+    }
+
+
 def test_workbooks_parquet_and_frames(tmp_path):
     frame = pd.DataFrame(CLEAN)
     with pd.ExcelWriter(tmp_path / "t.xlsx") as workbook:

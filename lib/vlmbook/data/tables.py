@@ -174,7 +174,8 @@ def _grid_table(rows: list[Row], schema: _Schema, path: Path) -> pd.DataFrame:
                 "Put quotation marks around a cell that holds the separator."
             )
     grid = [cells[:width] + ("",) * (width - len(cells)) for _, cells in body]
-    return pd.DataFrame(grid, index=[number for number, _ in body], columns=list(header), dtype=object)
+    table = pd.DataFrame(grid, index=[number for number, _ in body], columns=list(header), dtype=object)
+    return table.loc[:, [bool(name) or any(cells[place] for cells in grid) for place, name in enumerate(header)]]
 
 
 def read_json(path: PathLike) -> Any:
