@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from IPython.display import display
 from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
 
@@ -27,11 +26,11 @@ def explorer(view: Callable[..., Any], /, **controls: Any) -> None:
     still = [_bundle(part) for part in _parts(view(**values))]
     if headless():
         for bundle in still:
-            display(bundle, raw=True)
+            render.show(bundle)
         return
     panel = Explorer(view, controls, _html(still))
     # A viewer without the kernel cannot show the widget, and falls back on the HTML.
-    display(panel.box._repr_mimebundle_() | {"text/html": panel.screen.value}, raw=True)
+    render.show(panel.box._repr_mimebundle_() | {"text/html": panel.screen.value})
 
 
 class Explorer:

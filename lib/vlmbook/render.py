@@ -6,6 +6,8 @@ import io
 from typing import Any
 
 import pandas as pd
+from IPython import get_ipython
+from IPython.display import display
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
@@ -20,6 +22,14 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
     | {"\N{MINUS SIGN}": "$-$", "Δ": r"$\Delta$", "ρ": r"$\rho$", "≥": r"$\geq$", "≤": r"$\leq$"}
 )
+
+
+def show(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+    """Show a MIME bundle in a notebook, or print its plain text in a script."""
+    if get_ipython():
+        display(bundle, metadata=metadata, raw=True)
+    else:
+        print(bundle["text/plain"])
 
 
 def settle(figure: Figure, dpi: int) -> Bbox:

@@ -35,6 +35,14 @@ def test_labels_and_file_names_keep_text_as_text(tmp_path):
     assert [path.parent for path in tmp_path.rglob("*.png")] == [tmp_path / "out"]
 
 
+def test_a_script_prints_titles_and_not_pictures(capsys):
+    book = vb.Workbook()
+    book.figure(Figure().add_subplot().figure, "f", "A figure", vb.Source("mine", 3, "measured"))
+    book.table(TABLE, "t", "A table")
+    book.say("A <finding>.")
+    assert capsys.readouterr().out == "A figure. Data: mine, n = 3, measured.\nA table\nA <finding>.\n"
+
+
 def test_a_skill_keeps_its_colour_whatever_stands_beside_it():
     colours = theme.colours(["mine", "relation", "yours", "object"])
     assert colours["relation"] == theme.colours(["relation"])["relation"] and len(set(colours.values())) == 4

@@ -13,7 +13,6 @@ from typing import Any
 
 import pandas as pd
 from IPython import get_ipython
-from IPython.display import display
 from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
 
@@ -58,11 +57,7 @@ class Workbook:
         box = render.settle(figure, dpi)
         picture = render.png(figure, dpi, box)
         size = {"image/png": {"width": round(figure.get_figwidth() * 90)}}
-        display(
-            {"image/png": base64.b64encode(picture).decode(), "text/plain": f"{title}. {footer}"},
-            metadata=size,
-            raw=True,
-        )
+        render.show({"image/png": base64.b64encode(picture).decode(), "text/plain": f"{title}. {footer}"}, size)
         if self.folder:
             stem = file_name(name)
             self._write(f"{stem}.png", picture)
@@ -74,7 +69,7 @@ class Workbook:
         """Show a table, and save it as CSV and LaTeX."""
         footer, shown = _footer(sources), render.table_html(table)
         block = f"<b>{render.text_html(title)}</b>{shown}<small>{render.text_html(footer)}</small>"
-        display({"text/html": block, "text/plain": title}, raw=True)
+        render.show({"text/html": block, "text/plain": title})
         if self.folder:
             stem = file_name(name)
             self._write(f"{stem}.csv", render.table_csv(table).encode())
@@ -83,7 +78,7 @@ class Workbook:
 
     def say(self, sentence: str) -> None:
         """State a computed finding."""
-        display({"text/html": render.text_html(sentence), "text/plain": sentence}, raw=True)
+        render.show({"text/html": render.text_html(sentence), "text/plain": sentence})
         self._add("sentence", sentence)
 
     def heading(self, text: str) -> None:
