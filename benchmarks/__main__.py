@@ -11,7 +11,19 @@ import pandas as pd
 from benchmarks import run_group
 from vlmbook.data import provenance
 
-GROUPS = ["text", "images", "zero_shot", "store", "workers", "gpu", "robustness", "composition", "arena", "growth"]
+GROUPS = [
+    "text",
+    "images",
+    "zero_shot",
+    "store",
+    "workers",
+    "gpu",
+    "robustness",
+    "composition",
+    "arena",
+    "growth",
+    "explorers",
+]
 
 
 def markdown(rows: list[dict]) -> str:

@@ -116,7 +116,8 @@ def _parts(shown: Any) -> list[Any]:
 def _bundle(part: Any) -> dict[str, str]:
     if isinstance(part, Figure):
         plt.close(part)
-        return {"image/png": base64.b64encode(render.png(part, dpi=90)).decode(), "text/plain": "<Figure>"}
+        picture = render.png(part, 90, render.settle(part, 90, trim=False))
+        return {"image/png": base64.b64encode(picture).decode(), "text/plain": "<Figure>"}
     if isinstance(part, pd.DataFrame):
         return {"text/html": render.table_html(part), "text/plain": "<Table>"}
     return {

@@ -32,8 +32,11 @@ def show(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None
         print(bundle["text/plain"])
 
 
-def settle(figure: Figure, dpi: int) -> Bbox:
-    """Lay a figure out once and for all, and return the box around it, so that each format takes a single draw."""
+def settle(figure: Figure, dpi: int, *, trim: bool = True) -> Bbox:
+    """Lay a figure out once and for all, and return the box around it, so that each format takes a single draw.
+
+    Without `trim`, the box keeps the blank margins, which is quicker than measuring the axes again.
+    """
     figure.set_dpi(dpi)  # the width of hinted text depends on it
     if layout := figure.get_layout_engine():
         layout.execute(figure)
@@ -42,7 +45,10 @@ def settle(figure: Figure, dpi: int) -> Bbox:
     for legend in figure.legends:
         if legend.get_bbox_to_anchor() is figure.bbox:  # which would follow the box down, onto a footer
             legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
-    return figure.get_tightbbox().padded(0.1)
+    if trim:
+        return figure.get_tightbbox().padded(0.1)
+    overhanging = [part.get_window_extent() for part in (*figure.legends, *figure.texts)]
+    return Bbox.union([figure.bbox, *overhanging]).transformed(figure.dpi_scale_trans.inverted())
 
 
 def png(figure: Figure, dpi: int = 100, box: Bbox | None = None) -> bytes:

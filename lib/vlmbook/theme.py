@@ -29,6 +29,7 @@ def use() -> None:
         "font.family": "DejaVu Sans",
         "font.size": 9,
         "axes.titlesize": 10,
+        "axes.titley": 1.0,  # a fixed height spares Matplotlib a slow search for one
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.edgecolor": "#555555",

@@ -85,8 +85,12 @@ def _estimate(cell: pd.DataFrame, seed: int) -> dict[str, float]:
 
     A plain bootstrap would find no doubt at all in a cell whose few captions are all missed, as long ones often are.
     """
-    means = cell[[*MEASURES, "chance_composed", "chance_decomposed", "chance_gap"]].mean().to_dict()
-    totals = cell.assign(n=1.0).groupby("image")[[*MEASURES, "n"]].sum().to_numpy()
+    columns = {
+        name: cell[name].to_numpy() for name in (*MEASURES, "chance_composed", "chance_decomposed", "chance_gap")
+    }
+    means, images = {name: column.mean() for name, column in columns.items()}, pd.factorize(cell.image)[0]
+    totals = np.column_stack([*(np.bincount(images, columns[name]) for name in MEASURES), np.bincount(images)])
+    totals = totals.round(12)  # so that the order of the rows does not decide which are equal
     kinds, counts = np.unique(totals, axis=0, return_counts=True)  # images with equal totals can share one draw
     prior = [(c, d, d - c, d - c - means["chance_gap"], 1) for c in (0, 1) for d in (0, 1)]
     weights = np.random.default_rng(seed).gamma([*counts, *[0.25] * 4], size=(RESAMPLES, len(counts) + 4))

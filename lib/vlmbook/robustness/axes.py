@@ -61,7 +61,7 @@ def frame(ax: Axes, points: pd.DataFrame, shift: str, reference: str, scale: str
     on_scale = "" if scale == "linear" else f", {scale} scale"
     classes = f" ({BENCHMARKS[shift].classes:,} classes)" if shift in BENCHMARKS else ""
     ax.set(xlabel=f"{title(reference)} top-1 (%{on_scale})", ylabel=f"{title(shift)} top-1 (%)")
-    ax.set_title(title(shift) + classes, y=1)  # A fixed height spares matplotlib a slow search for one.
+    ax.set_title(title(shift) + classes)
 
 
 def inside(accuracy: Any, scale: str) -> np.ndarray:

@@ -50,7 +50,7 @@ def plot_ranking(ranking: pd.DataFrame) -> Figure:
             y = [order.index(source)]
             _dots(ax, y, row.predicted, row.lower, row.upper, row.extrapolated, **styles[str(source)])
         ax.set(yticks=range(len(order)), yticklabels=order, ylim=(len(order) - 0.5, -0.5))
-        ax.set_title("Average" if shift == AVERAGE else title(shift), y=1)
+        ax.set_title("Average" if shift == AVERAGE else title(shift))
         ax.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
         _percent(ax)
     hollow = "; hollow where extrapolated" if ranking.extrapolated.any() else ""
