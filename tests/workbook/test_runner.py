@@ -21,6 +21,8 @@ ROOT = Path(__file__).parents[2]
 MEASURE = """
 with book.optional("the photos"):
     vb.data.fetch("imagenet_v2", next(iter(vb.data.manifest("imagenet_v2").files)))
+import warnings
+warnings.warn("Few photos.")
 assert not broken, "it broke"
 book.keep(pd.DataFrame({"model": models, "score": size}), "scores")
 """
@@ -54,7 +56,8 @@ def study(tmp_path, monkeypatch):
 def test_a_run_and_then_a_failing_one(study, capsys):
     name = "<b>$x_1$ & @y"
     assert main(["figures", "--models", f"{name}=hf:somewhere,siglip2-base", "--set", "label=<i>007"]) == 0
-    assert capsys.readouterr().out.count("Left out: the photos") == 1
+    said = capsys.readouterr()
+    assert said.out.count("Left out: the photos") == 1 and said.err == "Warning: Few photos.\n"
     written = {path.name for path in Path("figures/11_draw").iterdir()}
     assert written >= {"bars.png", "bars.pdf", "scores.csv", "scores.tex", "11_draw.ipynb", "provenance.json"}
     assert Path("figures/11_draw/scores.csv").read_text() == f"model,score\n{name}=hf:somewhere,2\nsiglip2-base,2\n"

@@ -29,7 +29,8 @@ def locate(dataset: str, password: str | None = None) -> Path:
     archives = [name for name in about.files if name.endswith(ARCHIVE_SUFFIXES)]
     if not archives:
         raise Unreachable(
-            f"{about.title} is not here. {about.manual or ''} Unpack it in datasets/{dataset} in the cache."
+            f"{about.title} is not here. {about.manual or ''} "
+            f"Unpack it in datasets/{dataset} in the cache (`vlmbook cache` says where)."
         )
     return unpack(fetch(dataset, archives[0]), password)
 

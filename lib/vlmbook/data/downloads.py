@@ -80,7 +80,8 @@ def _download(dataset: Manifest, name: str, path: Path) -> None:
     import requests
 
     file = dataset.files[name]
-    remedy = f"Put it at datasets/{dataset.name}/{name} in the cache, or at {dataset.name}/{name} in VLMBOOK_MIRROR."
+    place = f"{dataset.name}/{name}"
+    remedy = f"Put it at datasets/{place} in the cache (`vlmbook cache` says where), or at {place} in VLMBOOK_MIRROR."
     if file.url is None:
         raise Unreachable(f"{dataset.title} must be downloaded by hand. {dataset.manual or ''} {remedy}")
     if switch("VLMBOOK_OFFLINE"):

@@ -24,6 +24,8 @@ from vlmbook.workbook import page
 from vlmbook.workbook.plan import Step
 
 _MOST_AT_ONCE = 4
+# A warning is for the user, who has no use for the line of the library that gave it.
+_PLAIN_WARNINGS = "__import__('warnings').formatwarning = lambda message, *_, **__: f'Warning: {message}\\n'"
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def _run_step(step: Step, output: Path) -> Failure | None:
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr if step.measures else None,
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL", f"--IPKernelApp.exec_lines={_PLAIN_WARNINGS}"],
         )
     except Exception as error:  # a cell's error, or a dead kernel: neither stops the other notebooks
         if executed.exists():
