@@ -218,7 +218,7 @@ def test_each_distinct_image_is_decoded_once_for_all_models(checkpoint, tiny_spe
     decoded, decode = [], compute.open_image
     monkeypatch.setattr(compute, "open_image", lambda path: decoded.append(path) or decode(path))
     first, second = embed_together(models, [*photos, shutil.copy(photos[0], tmp_path / "copy.jpg")])
-    assert sorted(decoded) == photos
+    assert sorted(decoded) == list(map(str, photos))
     assert np.array_equal(first[0], first[-1]) and np.array_equal(second[:2], alone)
 
 
