@@ -206,9 +206,9 @@ def test_a_transformers_model_in_memory(cache, photos, tmp_path):
     np.testing.assert_allclose(model.score_pairs(photos, TEXTS), saved.score_pairs(photos, TEXTS), atol=1e-6)
 
 
-def from_hub(load, name):
+def from_hub(load, name, precision="float32"):
     try:
-        return load(name, "cpu", "float32")
+        return load(name, "cpu", precision)
     except vb.Unreachable:
         pytest.skip(f"needs the weights of {name}")
 
@@ -229,6 +229,14 @@ def test_real_siglip2_weights(cache, photos):
     assert_same(model.embed_images(photos[:2]), expected.image_embeds, 0.9999)  # the default processor is not Pillow
     assert_same(model.embed_texts(["A photo of a dog, on a mat.", "x"]), expected.text_embeds)
     assert model.runner.adapter.tuned == {"image", "text"}
+
+
+def test_real_siglip2_in_bfloat16_stays_close_on_a_silhouette(cache, tmp_path):
+    image, paths = Image.new("RGB", (224, 224), "white"), [tmp_path / "silhouette.png"]
+    image.paste("black", (80, 90, 141, 141))
+    image.save(paths[0])
+    half, exact = (from_hub(vb.load_model, "siglip2-base", precision) for precision in ("bfloat16", "float32"))
+    assert_same(half.embed_images(paths), torch.from_numpy(exact.embed_images(paths)), 0.9975)
 
 
 @torch.no_grad()

@@ -1,10 +1,12 @@
 """transformers' two-tower models. SigLIP, SigLIP2 and CLIP are tuned; any other runs its stock pass."""
 
+import copy
 import string
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from vlmbook.engine.hardware import Runtime
@@ -69,11 +71,11 @@ class DualEncoder(pretrained.Pretrained):
 
     def _tuned_images(self, model: Any) -> Encode:
         vision = model.vision_model
-        encoder = _Encoder(self._stack(vision, 0 if self.type == "clip" else None))
+        parts: dict[str, nn.Module] = {"encoder": _Encoder(self._stack(vision, 0 if self.type == "clip" else None))}
+        if self.type == "siglip" and self.runtime.dtype == torch.bfloat16:
+            parts["embeddings"] = _RoundedOnce(vision.embeddings)
         self.image_tokens = vision.embeddings.num_positions
-        return self._images(
-            with_parts(model, vision_model=with_parts(vision, encoder=encoder), text_model=nn.Identity())
-        )
+        return self._images(with_parts(model, vision_model=with_parts(vision, **parts), text_model=nn.Identity()))
 
     def _tuned_tokens(self, model: Any) -> Encode:
         text = model.text_model
@@ -104,6 +106,20 @@ class _Encoder(nn.Module):
         from transformers.modeling_outputs import BaseModelOutput
 
         return BaseModelOutput(last_hidden_state=self.stack(inputs_embeds))
+
+
+class _RoundedOnce(nn.Module):
+    """Patch and position embeddings, computed and summed in float32.
+
+    On images that are mostly blank, such as silhouettes, this removes most of SigLIP's error in bfloat16.
+    """
+
+    def __init__(self, embeddings: nn.Module) -> None:
+        super().__init__()
+        self.embeddings = copy.deepcopy(embeddings).float()
+
+    def forward(self, pixels: Tensor, **options: Any) -> Tensor:
+        return self.embeddings(pixels.float(), **options).to(pixels.dtype)
 
 
 def _weights(layer: Any) -> Weights:
