@@ -15,7 +15,7 @@ from torch.nn.functional import normalize
 import vlmbook as vb
 from tests import tiny
 from tests.models import families
-from vlmbook.engine import layers
+from vlmbook.engine import hardware, layers
 from vlmbook.models import load_language_model, load_sentence_encoder
 
 TEXTS = ["a photo of a dog", "A photo of a dog, on a mat.", "a photo of a cat", "x", "a photo of a dog", "two_words!"]
@@ -91,6 +91,15 @@ def test_half_precision_stays_close(precision, lowest, device, photos, tiny_spec
     images, texts = stock_open_clip(tiny_spec.partition("hf:")[2], photos, TEXTS)
     assert_same(model.embed_images(photos), images, lowest)
     assert_same(model.embed_texts(TEXTS), texts, lowest)
+    assert model.runner.adapter.tuned == {"image", "text"}
+
+
+def test_attention_from_plain_products_equals_the_stock_pass(device, photos, tiny_spec, monkeypatch):
+    monkeypatch.setattr(hardware.Runtime, "fused_attention", False)
+    model = vb.load_model(tiny_spec, device, "float32")
+    images, texts = stock_open_clip(tiny_spec.partition("hf:")[2], photos, TEXTS)
+    assert_same(model.embed_images(photos), images)
+    assert_same(model.embed_texts(TEXTS), texts)
     assert model.runner.adapter.tuned == {"image", "text"}
 
 

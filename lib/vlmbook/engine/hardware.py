@@ -64,6 +64,11 @@ class Runtime:
     def onednn(self) -> bool:
         return self.device.type == "cpu" and _onednn_takes(self.dtype)
 
+    @cached_property
+    def fused_attention(self) -> bool:
+        """Whether torch's fused kernel is the fastest. In bfloat16 on a CPU without AMX, plain products beat it."""
+        return not (self.onednn and self.dtype == torch.bfloat16) or "amx_bf16" in cpu_description()
+
     @property
     def batch_tokens(self) -> int:
         """Tokens in a batch: on a CPU few enough that activations stay in cache, on a GPU enough to fill it."""

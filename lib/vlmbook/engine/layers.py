@@ -120,9 +120,14 @@ def _norm(norm: nn.Module) -> Callable[[Tensor], Tensor]:
     )
 
 
-def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
+def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None, *, fused: bool) -> Tensor:
     """[batch, token, head, channel] each -> [batch * token, head * channel]"""
-    mixed = F.scaled_dot_product_attention(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2), mask)
+    q, k, v = (part.transpose(1, 2) for part in (q, k, v))
+    if fused:
+        mixed = F.scaled_dot_product_attention(q, k, v, mask)
+    else:
+        scores = (q.contiguous() * q.shape[-1] ** -0.5) @ k.contiguous().mT
+        mixed = (scores if mask is None else scores.add_(mask)).softmax(-1) @ v.contiguous()
     return mixed.transpose(1, 2).flatten(2).flatten(0, 1)
 
 
@@ -136,12 +141,13 @@ class Stack(nn.Module):
         super().__init__()
         self.layers = [Layer(weights, runtime) for weights in layers]
         self.runtime, self.pooled = runtime, pooled
+        self.attention = partial(_attention, fused=runtime.fused_attention)
 
     def forward(self, x: Tensor) -> Tensor:
         batch, length, width = x.shape
 
         def attend(qkv: Tensor, heads: int) -> Tensor:
-            return _attention(*qkv.view(batch, length, 3, heads, -1).unbind(2))
+            return self.attention(*qkv.view(batch, length, 3, heads, -1).unbind(2))
 
         keep = (
             None if self.pooled is None else torch.arange(self.pooled % length, batch * length, length, device=x.device)
@@ -158,7 +164,7 @@ class Stack(nn.Module):
         def attend(qkv: Tensor, heads: int) -> Tensor:
             width = qkv.shape[1] // 3
             kv = qkv[:, width:].index_select(0, places).view(runs, -1, 2, heads, width // heads)
-            return _attention(qkv[:, :width].view(runs, _WINDOW, heads, -1), kv[:, :, 0], kv[:, :, 1], mask)
+            return self.attention(qkv[:, :width].view(runs, _WINDOW, heads, -1), kv[:, :, 0], kv[:, :, 1], mask)
 
         x = tokens[upload(tree.tokens[nodes.ravel()])] + positions[upload(tree.depths[nodes.ravel()])]
         return self._run(x, attend, upload(keep))
