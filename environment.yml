@@ -14,6 +14,7 @@ dependencies:
   - distributed
   - filelock
   - huggingface_hub
+  - ijson
   - inflect
   - ipykernel
   - ipython
@@ -38,6 +39,7 @@ dependencies:
   - pyyaml
   - requests
   - safetensors
+  - scikit-learn
   - scipy
   - seaborn>=0.13
   - sentencepiece
@@ -46,6 +48,7 @@ dependencies:
   - torchvision
   - tqdm
   - transformers>=5.9
+  - deptry
   - hypothesis
   - mypy
   - nbval
@@ -53,5 +56,4 @@ dependencies:
   - pytest
   - pytest-xdist
   - ruff>=0.16,<0.17
-  - scikit-learn
   - selenium
