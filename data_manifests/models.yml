@@ -10,6 +10,11 @@ siglip2-base:
   source: WebLI
   repository: google/siglip2-base-patch16-224
   revision: 75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2
+siglip-base:
+  about: SigLIP B/16 at 224 pixels, which came before siglip2-base. Its text is prepared in the same way.
+  source: WebLI
+  repository: google/siglip-base-patch16-224
+  revision: 7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed
 
 # Generative models. A caption's score comes from its likelihood; docs/generative.md has the rules.
 smolvlm-256m:

@@ -14,6 +14,8 @@ from vlmbook.models import load_language_model
 from vlmbook.models.adapters import pretrained
 from vlmbook.models.adapters.dual_encoders import DualEncoder
 
+pytestmark = pytest.mark.slow
+
 
 def from_hub(load, name):
     try:
@@ -36,16 +38,18 @@ def silhouette(tmp_path_factory):
 
 
 @torch.no_grad()
-def test_real_siglip2_weights(siglip2, photos):
-    repository = "google/siglip2-base-patch16-224"
-    stock = hf.AutoModel.from_pretrained(repository, revision=siglip2.revision)
-    images = hf.AutoImageProcessor.from_pretrained(repository, revision=siglip2.revision)
-    tokenizer = siglip2.runner.adapter.tokenizer  # the library's own, which takes seconds to load
+@pytest.mark.parametrize("name", ["siglip-base", "siglip2-base"])
+def test_real_siglip_weights(name, photos, request):
+    model = request.getfixturevalue("siglip2") if name == "siglip2-base" else from_hub(vb.load_model, name)
+    repository = model.runner.recipe.location
+    stock = hf.AutoModel.from_pretrained(repository, revision=model.revision)
+    images = hf.AutoImageProcessor.from_pretrained(repository, revision=model.revision)
+    tokenizer = model.runner.adapter.tokenizer  # the library's own, which takes seconds to load
     ids = tokenizer(["a photo of a dog on a mat", "x"], padding="max_length", max_length=64, return_tensors="pt")
     expected = stock(input_ids=ids.input_ids, **images(opened(photos[:1]), return_tensors="pt"))
-    assert_same(siglip2.embed_images(photos[:1]), expected.image_embeds, 0.9999)  # the default processor is not Pillow
-    assert_same(siglip2.embed_texts(["A photo of a dog, on a mat.", "x"]), expected.text_embeds)
-    assert siglip2.runner.adapter.tuned == {"image", "text"}
+    assert_same(model.embed_images(photos[:1]), expected.image_embeds, 0.9999)  # the default processor is not Pillow
+    assert_same(model.embed_texts(["A photo of a dog, on a mat.", "x"]), expected.text_embeds)
+    assert model.runner.adapter.tuned == {"image", "text"}
 
 
 def test_real_siglip2_in_bfloat16_stays_close_on_a_silhouette(siglip2, silhouette):

@@ -58,12 +58,11 @@ def commit(repository: str, branch: str = "main") -> str:
 
 def _tip(repository: str, branch: str, name: str) -> str | None:
     """The hub names the commit in its answer about any file, and a mirror in its answer about one that exists."""
-    import httpx
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import HTTPError, RemoteEntryNotFoundError
 
     url = hf_hub_url(repository, name, revision=branch)
-    with suppress(OSError, httpx.HTTPError):
+    with suppress(OSError, HTTPError):
         try:
             return get_hf_file_metadata(url, timeout=CONNECT_SECONDS).commit_hash
         except RemoteEntryNotFoundError as error:
@@ -97,8 +96,8 @@ def _download(repository: str, names: Sequence[str], revision: str) -> Path:
 
 def reaching(model: str, download: Callable[[], Result]) -> Result:
     """Run a download, and say what to do if it fails."""
-    import httpx
-    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+    # The hub's own HTTPError: which HTTP client it comes from differs between the hub's releases.
+    from huggingface_hub.errors import HFValidationError, HTTPError, RepositoryNotFoundError, RevisionNotFoundError
 
     try:
         return download()
@@ -106,7 +105,7 @@ def reaching(model: str, download: Callable[[], Result]) -> Result:
         raise InputError(f"The hub has no model {model!r}. Check the name; if it is private, log in.") from error
     except RevisionNotFoundError as error:
         raise InputError(f"{model} has no such branch, tag or commit. Check what follows the @.") from error
-    except (OSError, httpx.HTTPError) as error:
+    except (OSError, HTTPError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise Unreachable(
             f"The model {model} is not on this machine and could not be downloaded ({reason}). "
