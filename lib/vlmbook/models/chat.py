@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from vlmbook import data
@@ -18,7 +18,6 @@ from vlmbook.models.conversations import Ask, Chat, ChatFailure, Conversation, C
 from vlmbook.models.replies import Reply
 
 if TYPE_CHECKING:
-    import httpx
     import openai
     from openai.types.chat.chat_completion import Choice
 
@@ -190,8 +189,8 @@ class _Session:
         return text
 
 
-def _never_retry_without_quota(response: "httpx.Response") -> None:
-    """The openai client retries every 429, unless this header tells it not to."""
+def _never_retry_without_quota(response: Any) -> None:
+    """The openai client retries every 429, unless this header tells it not to. It exports no type for `response`."""
     if response.status_code == 429 and _NO_QUOTA.encode() in response.read():
         response.headers["x-should-retry"] = "false"
 
