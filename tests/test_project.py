@@ -21,7 +21,7 @@ STUDIES = ["arena", "composition", "robustness"]
 LAYERS = [
     ["aliases", "errors", "progress"],
     ["data", "stats"],
-    ["engine", "display"],
+    ["engine", "display", "datasets"],
     ["models"],
     STUDIES,
     ["workbook"],

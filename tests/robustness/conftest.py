@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from vlmbook import data
+from vlmbook.datasets import imagenet
 from vlmbook.display import theme
-from vlmbook.robustness.inputs import imagenet
 
 
 @pytest.fixture(autouse=True)

@@ -14,9 +14,9 @@ from tests.figures import check_plot, markers
 from tests.robustness.conftest import Classifier
 from vlmbook import robustness, stats
 from vlmbook.data import drawn
+from vlmbook.datasets import imagenet
 from vlmbook.models import adapters, vary
 from vlmbook.robustness import Differences, why_different
-from vlmbook.robustness.inputs import imagenet
 
 ONE_IMAGE = 1 / 256  # stock transformers gave the reference figures in bfloat16, and the table is in float32
 

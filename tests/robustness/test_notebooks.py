@@ -9,6 +9,7 @@ import torch
 
 import vlmbook as vb
 from tests import tiny
+from tests.datasets.test_layouts import write_export
 from tests.workbook.toys import InProcess
 from vlmbook import robustness
 from vlmbook.cli import main
@@ -17,7 +18,6 @@ from vlmbook.display import render
 from vlmbook.workbook import kernel, run
 
 from .conftest import CLASSES
-from .test_layouts import write_export
 
 GOLDFISH, HAMMER, STINGRAY = "n01443537", "n03481172", "n01498041"
 LAYOUTS = {

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vlmbook import InputError, data, robustness
-from vlmbook.robustness.inputs.names import canonical_together
+from vlmbook.datasets.names import canonical_together
 
 CLEAN = [("NA", "LAION", "imagenet", 0.633), ("NA", "LAION", "imagenet_r", 0.7), ("007", "unknown", "imagenet", 0.5)]
 

@@ -8,9 +8,9 @@ import pytest
 
 import vlmbook as vb
 from vlmbook import InputError, robustness
+from vlmbook.datasets.dataset import Category, Dataset, Example
 from vlmbook.models.conversations import Chat, ChatFailure, parts_of
 from vlmbook.models.replies import Reply
-from vlmbook.robustness.inputs.dataset import Category, Dataset, Example
 from vlmbook.robustness.measure import scorers, scoring
 
 from .conftest import Classifier, index_shown

@@ -10,6 +10,10 @@
 """
 
 from vlmbook.aliases import keep_old_names
+from vlmbook.datasets.catalogue import load_dataset
+from vlmbook.datasets.dataset import Dataset
+from vlmbook.datasets.layouts import image_folder, image_table
+from vlmbook.datasets.names import SHIFTS, is_known, title
 from vlmbook.models import interpolate
 from vlmbook.robustness.analysis.comparison import Comparison, load_comparison
 from vlmbook.robustness.analysis.differences import Differences
@@ -42,11 +46,7 @@ from vlmbook.robustness.findings import (
     what_is_missing,
 )
 from vlmbook.robustness.inputs.accuracies import PUBLISHED, exclude_below, excluded, published, read_results
-from vlmbook.robustness.inputs.catalogue import load_dataset
-from vlmbook.robustness.inputs.dataset import Dataset
 from vlmbook.robustness.inputs.experiment import load_experiment
-from vlmbook.robustness.inputs.layouts import image_folder, image_table
-from vlmbook.robustness.inputs.names import SHIFTS, is_known, title
 from vlmbook.robustness.inputs.predictions import read_predictions
 from vlmbook.robustness.measure.controlled import source_and_size_results
 from vlmbook.robustness.measure.differences import why_different

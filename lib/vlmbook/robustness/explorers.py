@@ -7,6 +7,7 @@ import pandas as pd
 
 from vlmbook.data import as_list, select
 from vlmbook.data.selection import ALL
+from vlmbook.datasets.names import AVERAGE, SHIFTS, title
 from vlmbook.display import theme
 from vlmbook.display.charts import Axis, Chart
 from vlmbook.display.explore import Choice, explorer
@@ -14,7 +15,6 @@ from vlmbook.robustness.analysis.effects import above_trend, baseline_models
 from vlmbook.robustness.analysis.points import MIN_FAMILY, complete, families, finite, fittable, pairs, trend_of
 from vlmbook.robustness.analysis.predictions import confident_errors
 from vlmbook.robustness.analysis.trends import SCALES, Trend, enough_for_trend
-from vlmbook.robustness.inputs.names import AVERAGE, SHIFTS, title
 from vlmbook.robustness.plots.predictions import error_cards
 from vlmbook.robustness.plots.scatter import NAMED, NOTHING
 from vlmbook.stats import Estimate

@@ -8,12 +8,12 @@ import pandas as pd
 
 from vlmbook import stats
 from vlmbook.data import as_list
+from vlmbook.datasets.names import AVERAGE, BLIND, SHIFTS, title
 from vlmbook.errors import listed
 from vlmbook.robustness.analysis.comparison import Comparison
 from vlmbook.robustness.analysis.effects import baseline_fits, effective_robustness
 from vlmbook.robustness.analysis.points import are_probes, complete, pairs, rows_on
 from vlmbook.robustness.analysis.sizes import FACTORS
-from vlmbook.robustness.inputs.names import AVERAGE, BLIND, SHIFTS, title
 
 STUDY = "robustness"
 MATTERS = 0.02  # of accuracy

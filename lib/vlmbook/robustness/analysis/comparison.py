@@ -10,13 +10,13 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.data.files import PathLike
 from vlmbook.data.results import stamp
+from vlmbook.datasets.names import AVERAGE, BLIND, SHIFTS, is_known, title
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.robustness.analysis.effects import baseline_models
 from vlmbook.robustness.analysis.points import complete, pairs, with_average
 from vlmbook.robustness.analysis.predictions import accuracy
 from vlmbook.robustness.analysis.trends import MIN_MODELS
 from vlmbook.robustness.inputs import accuracies as tables
-from vlmbook.robustness.inputs.names import AVERAGE, BLIND, SHIFTS, is_known, title
 from vlmbook.robustness.inputs.published_layouts import SUPERVISED
 
 Table = PathLike | Sequence[PathLike] | None

@@ -10,9 +10,9 @@ import pandas as pd
 
 from vlmbook import stats
 from vlmbook.data.results import stamp
+from vlmbook.datasets.names import title
 from vlmbook.display.render import table_html
 from vlmbook.errors import InputError, listed
-from vlmbook.robustness.inputs.names import title
 
 AS_RUN = "as run"
 # How near two numbers from one protocol come, given precision and hardware: one image, within these bounds.

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtr
 
 from vlmbook.data import as_list
+from vlmbook.datasets.names import SHIFTS, is_known, title
 from vlmbook.errors import InputError, listed
 from vlmbook.robustness.analysis.points import (
     MIN_FAMILY,
@@ -21,7 +22,6 @@ from vlmbook.robustness.analysis.points import (
     trend_of,
 )
 from vlmbook.robustness.analysis.trends import MIN_MODELS, Trend, enough_for_trend
-from vlmbook.robustness.inputs.names import SHIFTS, is_known, title
 from vlmbook.robustness.inputs.published_layouts import SUPERVISED
 from vlmbook.stats.estimates import t_quantile
 

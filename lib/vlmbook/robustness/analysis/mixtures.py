@@ -7,10 +7,10 @@ import pandas as pd
 
 from vlmbook import stats
 from vlmbook.data import as_list
+from vlmbook.datasets.names import SHIFTS
 from vlmbook.robustness.analysis.effects import above_trend
 from vlmbook.robustness.analysis.points import MIN_FAMILY, complete, families, pairs, rows_on, trend_of
 from vlmbook.robustness.analysis.sizes import FACTORS
-from vlmbook.robustness.inputs.names import SHIFTS
 
 
 def place_mixtures(

@@ -7,9 +7,9 @@ import pandas as pd
 
 from vlmbook import stats
 from vlmbook.data import as_list
+from vlmbook.datasets.names import AVERAGE, BENCHMARKS
 from vlmbook.errors import InputError
 from vlmbook.robustness.analysis.trends import MIN_MODELS, Trend, enough_for_trend, fit_trend, scale_named
-from vlmbook.robustness.inputs.names import AVERAGE, BENCHMARKS
 
 MIN_FAMILY = 5  # With fewer models, a band is too wide to say anything.
 UNSTATED_N = 250  # An accuracy of 0 or 1 whose n is not stated is placed as if it were this: 0.2% from the end.

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from vlmbook import stats
+from vlmbook.datasets.names import SHIFTS
 from vlmbook.robustness.analysis.points import scaled_points, with_average
 from vlmbook.robustness.analysis.trends import MIN_MODELS
-from vlmbook.robustness.inputs.names import SHIFTS
 
 FACTORS = {
     "shots": "training images of each class",

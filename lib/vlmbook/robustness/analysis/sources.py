@@ -6,11 +6,11 @@ from itertools import combinations
 import pandas as pd
 
 from vlmbook import stats
+from vlmbook.datasets.names import SHIFTS
 from vlmbook.errors import InputError
 from vlmbook.robustness.analysis.effects import p_of_interval, source_trends
 from vlmbook.robustness.analysis.points import MIN_FAMILY, families, scaled_points, with_average
 from vlmbook.robustness.analysis.trends import MIN_MODELS, Trend
-from vlmbook.robustness.inputs.names import SHIFTS
 
 _MORE = f"Add models, or lower min_models as far as {MIN_MODELS}."
 

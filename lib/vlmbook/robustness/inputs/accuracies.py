@@ -10,9 +10,9 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.data.files import PathLike
 from vlmbook.data.tables import is_table
+from vlmbook.datasets.names import BENCHMARKS, canonical_together, is_known, require_one_spelling, title
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.robustness.inputs import published_layouts, wide
-from vlmbook.robustness.inputs.names import BENCHMARKS, canonical_together, is_known, require_one_spelling, title
 
 COLUMNS = {
     "model": ["model_name", "name", "checkpoint", "run_name"],

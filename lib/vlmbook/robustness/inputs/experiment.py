@@ -12,13 +12,13 @@ import pandas as pd
 from vlmbook.data import as_list
 from vlmbook.data.files import PathLike
 from vlmbook.data.results import stamp
+from vlmbook.datasets import catalogue
+from vlmbook.datasets.benchmarks import LARGE
+from vlmbook.datasets.classes import Classes
+from vlmbook.datasets.dataset import Dataset
+from vlmbook.datasets.layouts import image_domains
+from vlmbook.datasets.names import title
 from vlmbook.errors import InputError, listed
-from vlmbook.robustness.inputs import catalogue
-from vlmbook.robustness.inputs.benchmarks import LARGE
-from vlmbook.robustness.inputs.classes import Classes
-from vlmbook.robustness.inputs.dataset import Dataset
-from vlmbook.robustness.inputs.layouts import image_domains
-from vlmbook.robustness.inputs.names import title
 
 SHORT_TEMPLATE = "a photo of a {}"
 MIN_PER_CLASS = 4  # of the reference: two to train on, and two to test on

@@ -10,12 +10,12 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.data.files import PathLike
 from vlmbook.data.results import stamp
+from vlmbook.datasets import imagenet
+from vlmbook.datasets.dataset import Dataset, Example
+from vlmbook.datasets.layouts import IMAGE_HEADERS
+from vlmbook.datasets.names import spelling_key, title
 from vlmbook.errors import InputError, unknown
-from vlmbook.robustness.inputs import imagenet
 from vlmbook.robustness.inputs.accuracies import find_dataset
-from vlmbook.robustness.inputs.dataset import Dataset, Example
-from vlmbook.robustness.inputs.layouts import IMAGE_HEADERS
-from vlmbook.robustness.inputs.names import spelling_key, title
 
 _COLUMNS = {
     "image": IMAGE_HEADERS,

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from vlmbook import data
+from vlmbook.datasets.names import BENCHMARKS, canonical
 from vlmbook.errors import InputError
-from vlmbook.robustness.inputs.names import BENCHMARKS, canonical
 from vlmbook.robustness.inputs.wide import lengthen
 
 SUPERVISED = "supervised"  # trained on ImageNet alone: the baseline family

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from vlmbook import data
+from vlmbook.datasets.names import BENCHMARKS, canonical_together, title
 from vlmbook.errors import InputError, listed
-from vlmbook.robustness.inputs.names import BENCHMARKS, canonical_together, title
 
 COUNTS = {"step", "pairs", "samples_seen", "compute", "shots"}
 _READ_OTHERWISE = {"model", "source", "n", "partial", "excluded", "skipped", "arch", "pretrained", "features", *COUNTS}

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 import pandas as pd
 
 from vlmbook import data
+from vlmbook.datasets.catalogue import PACS
 from vlmbook.errors import InputError
-from vlmbook.robustness.inputs.catalogue import PACS
 from vlmbook.robustness.inputs.experiment import Specs, load_experiment
 from vlmbook.robustness.measure.features import Backbone
 from vlmbook.robustness.measure.probes import probe_results

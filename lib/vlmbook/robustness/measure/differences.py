@@ -8,13 +8,13 @@ import pandas as pd
 
 from vlmbook.data import as_list
 from vlmbook.data.results import stamp
+from vlmbook.datasets import imagenet
+from vlmbook.datasets.dataset import Category, Dataset, imagenet_classes, named_classes
+from vlmbook.datasets.names import spelling_key
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.models import Model, as_model, variants
 from vlmbook.progress import progress
 from vlmbook.robustness.analysis.differences import AS_RUN, Differences, as_fraction
-from vlmbook.robustness.inputs import imagenet, wordnet
-from vlmbook.robustness.inputs.dataset import Category, Dataset, imagenet_classes, named_classes
-from vlmbook.robustness.inputs.names import spelling_key
 from vlmbook.robustness.measure.scoring import zero_shot
 
 TOPICS = ("templates", "class names", "text", "image", "activation", "precision", "class subset", "border")
@@ -122,8 +122,8 @@ def _of_names(own: _Setup, theirs: Mapping[str, str] | None) -> Iterator[_Change
     if own.dataset.in_imagenet:
         sources = {
             "OpenAI's class names": imagenet.class_names(),
-            "WordNet's first names": [names.partition(",")[0] for names in wordnet.lemmas()],
-            "all of WordNet's names": wordnet.lemmas(),
+            "WordNet's first names": [names.partition(",")[0] for names in imagenet.lemmas()],
+            "all of WordNet's names": imagenet.lemmas(),
         }
         choices |= {label: [tuple(names[i] for i in c.imagenet) for c in classes] for label, names in sources.items()}
     choices["underscores in class names"] = [tuple(name.replace(" ", "_") for name in c.names) for c in classes]

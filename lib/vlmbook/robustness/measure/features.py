@@ -8,9 +8,9 @@ import numpy as np
 from scipy import linalg
 
 from vlmbook import data
+from vlmbook.datasets.dataset import Dataset
 from vlmbook.errors import InputError
 from vlmbook.models import Model, load_model
-from vlmbook.robustness.inputs.dataset import Dataset
 from vlmbook.robustness.measure.scoring import readable
 
 PENALTY = 0.1  # on unit rows

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from vlmbook.data.results import stamp
+from vlmbook.datasets.dataset import Dataset
 from vlmbook.errors import InputError
 from vlmbook.models import Model, as_model, interpolate
 from vlmbook.robustness.analysis.predictions import accuracy
-from vlmbook.robustness.inputs.dataset import Dataset
 from vlmbook.robustness.measure.scorers import Scorer, Templates, scorer
 from vlmbook.robustness.measure.scoring import as_table, decide, stream, zero_shot
 

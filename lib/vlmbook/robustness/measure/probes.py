@@ -11,11 +11,11 @@ import pandas as pd
 
 from vlmbook import data, stats
 from vlmbook.data.results import stamp
+from vlmbook.datasets.dataset import Dataset
+from vlmbook.datasets.names import title
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.models import Model
 from vlmbook.robustness.analysis.mixtures import ensemble_of
-from vlmbook.robustness.inputs.dataset import Dataset
-from vlmbook.robustness.inputs.names import title
 from vlmbook.robustness.measure.features import (
     Backbone,
     Encoder,

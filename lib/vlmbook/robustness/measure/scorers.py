@@ -8,14 +8,14 @@ import numpy as np
 from scipy.special import logsumexp
 
 from vlmbook import stats
+from vlmbook.datasets import imagenet
+from vlmbook.datasets.dataset import Category, Dataset
+from vlmbook.datasets.names import spelling_key, title
 from vlmbook.engine.cluster import worker_count
 from vlmbook.errors import InputError, listed
 from vlmbook.models import Model
 from vlmbook.models.generative import GenerativeModel
 from vlmbook.models.multiple_choice import CLASSES, MultipleChoice
-from vlmbook.robustness.inputs import imagenet
-from vlmbook.robustness.inputs.dataset import Category, Dataset
-from vlmbook.robustness.inputs.names import spelling_key, title
 
 PROMPT_CHUNK = 8000  # prompts whose rows are in memory at once, for each worker
 

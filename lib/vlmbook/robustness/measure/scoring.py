@@ -9,11 +9,11 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.data.results import stamp
+from vlmbook.datasets.dataset import Dataset, Example
+from vlmbook.datasets.names import BLIND
 from vlmbook.engine.cluster import worker_count
 from vlmbook.errors import InputError
 from vlmbook.models import Model, as_model
-from vlmbook.robustness.inputs.dataset import Dataset, Example
-from vlmbook.robustness.inputs.names import BLIND
 from vlmbook.robustness.measure.scorers import Scorer, Templates, scorer
 
 CHUNK = 4096  # images whose rows are in memory at once, for each worker, so that a large cluster gets large shards

@@ -10,8 +10,8 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.data.files import existing_file
-from vlmbook.robustness.inputs.dataset import Dataset
-from vlmbook.robustness.inputs.names import title
+from vlmbook.datasets.dataset import Dataset
+from vlmbook.datasets.names import title
 from vlmbook.robustness.measure.features import Backbone, as_backbone, features, thumbnail, unit_rows
 
 ALIKE_IN_FEATURES = 0.8  # cosine, about the training images' mean

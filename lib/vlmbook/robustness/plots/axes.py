@@ -11,11 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from numpy.typing import ArrayLike
 
+from vlmbook.datasets.names import BENCHMARKS, title
 from vlmbook.display import canvas, marks, theme
 from vlmbook.errors import InputError
 from vlmbook.robustness.analysis.points import finite
 from vlmbook.robustness.analysis.trends import Trend, scale_named
-from vlmbook.robustness.inputs.names import BENCHMARKS, title
 
 # Percentages, in the order in which they are given a tick while there is room.
 _TICKS = [50, 10, 90, 30, 70, 80, 20, 60, 40, 5, 95, 0, 100, 1, 99, 2, 98, 85, 15, 75, 25, 65, 35, 55, 45]

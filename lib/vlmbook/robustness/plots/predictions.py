@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vlmbook import data
+from vlmbook.datasets import catalogue
+from vlmbook.datasets.names import title
 from vlmbook.display import canvas, marks, theme
 from vlmbook.display.cards import Card, Cards, Text
 from vlmbook.display.gallery import Line, gallery
 from vlmbook.errors import InputError
-from vlmbook.robustness.inputs import catalogue
-from vlmbook.robustness.inputs.names import title
 
 
 def plot_accuracies(accuracies: pd.DataFrame, *, ax: Axes | None = None, palette: theme.Palette = None) -> Figure:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vlmbook.data import as_list
+from vlmbook.datasets.names import SHIFTS
 from vlmbook.display import canvas, marks, theme
 from vlmbook.robustness.analysis.effects import baseline_models
 from vlmbook.robustness.analysis.points import (
@@ -20,7 +21,6 @@ from vlmbook.robustness.analysis.points import (
     trend_of,
 )
 from vlmbook.robustness.analysis.trends import enough_for_trend
-from vlmbook.robustness.inputs.names import SHIFTS
 from vlmbook.robustness.inputs.published_layouts import SUPERVISED
 from vlmbook.robustness.plots import axes as scaled
 

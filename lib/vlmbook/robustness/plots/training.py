@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from vlmbook.data import as_list
+from vlmbook.datasets.names import SHIFTS, title
 from vlmbook.display import canvas, marks, theme
 from vlmbook.errors import InputError
 from vlmbook.robustness.analysis.effects import above_trend, baseline_models
@@ -16,7 +17,6 @@ from vlmbook.robustness.analysis.mixtures import ensemble_of, parts_of
 from vlmbook.robustness.analysis.points import MIN_FAMILY, complete, families, fittable, pairs, trend_of
 from vlmbook.robustness.analysis.sizes import FACTORS
 from vlmbook.robustness.analysis.trends import MIN_MODELS
-from vlmbook.robustness.inputs.names import SHIFTS, title
 from vlmbook.robustness.plots import axes as scaled
 from vlmbook.robustness.plots.scatter import Entries, draw_baseline, draw_sources, points_by_role
 

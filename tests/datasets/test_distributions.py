@@ -14,10 +14,10 @@ import pytest
 from scipy.io import savemat
 
 import vlmbook as vb
+from tests.robustness.conftest import Classifier
 from vlmbook import InputError, Unreachable, robustness
-from vlmbook.robustness.inputs import imagenet
+from vlmbook.datasets import imagenet
 
-from .conftest import Classifier
 from .test_layouts import GOLDFISH, STINGRAY, TENCH, labels, write_export
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*flagged as partial")

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from vlmbook import data
+from vlmbook.datasets import exports, imagenet, imagenet_val, shards
+from vlmbook.datasets.dataset import Category, Dataset, Labelled, assemble, imagenet_classes, positions
+from vlmbook.datasets.files import as_folder, folder_key, images_in, stem_of
+from vlmbook.datasets.names import V2_VARIANTS, canonical, title
 from vlmbook.errors import InputError, listed
-from vlmbook.robustness.inputs import exports, imagenet, imagenet_val, shards
-from vlmbook.robustness.inputs.dataset import Category, Dataset, Labelled, assemble, imagenet_classes, positions
-from vlmbook.robustness.inputs.files import as_folder, folder_key, images_in, stem_of
-from vlmbook.robustness.inputs.names import V2_VARIANTS, canonical, title
 
 LARGE = ("imagenet", *V2_VARIANTS, "imagenet_r", "imagenet_sketch", "imagenet_a", "objectnet", "objectnet_taori")
 

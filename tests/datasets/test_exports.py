@@ -9,7 +9,7 @@ import pytest
 from tests.models.hub_server import Hub
 from tests.robustness.conftest import Classifier
 from vlmbook import Unreachable, data, robustness
-from vlmbook.robustness.inputs import imagenet
+from vlmbook.datasets import imagenet
 
 # CLIP_benchmark's name for each set, its number of classes, and which of ImageNet's its second class is.
 SETS = {

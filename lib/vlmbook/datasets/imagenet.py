@@ -49,3 +49,11 @@ def labels() -> tuple[str, ...]:
 def templates() -> tuple[str, ...]:
     """OpenAI's 80 prompt templates."""
     return tuple(template("{}") for template in _open_clip_metadata()["OPENAI_IMAGENET_TEMPLATES"])
+
+
+@cache
+def lemmas() -> tuple[str, ...]:
+    """WordNet's names for each class, which torchvision's and timm's classifiers print: "tench, Tinca tinca"."""
+    lines = _shipped("timm", "data/_info/imagenet_synset_to_lemma.txt").read_text(encoding="utf-8").splitlines()
+    by_wnid = dict(line.split("\t") for line in lines)
+    return tuple(by_wnid[wnid] for wnid in wnids())

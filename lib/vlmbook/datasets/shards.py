@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vlmbook import data
+from vlmbook.datasets.dataset import Labelled
 from vlmbook.errors import InputError, listed
 from vlmbook.progress import progress
-from vlmbook.robustness.inputs.dataset import Labelled
 
 _SPLITS = ("validation", "valid", "val", "test", "train")  # best first: a hub's test split often has no labels
 _LABELS = ("label", "labels", "class", "fine_label", "category", "target")

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from vlmbook.datasets import imagenet
+from vlmbook.datasets.names import BENCHMARKS, spelling_key, title
 from vlmbook.errors import InputError
-from vlmbook.robustness.inputs import imagenet
-from vlmbook.robustness.inputs.names import BENCHMARKS, spelling_key, title
 
 
 class Category(NamedTuple):

@@ -13,9 +13,9 @@ from vlmbook import data
 from vlmbook.data import downloads
 from vlmbook.data.files import switch
 from vlmbook.data.manifests import File
+from vlmbook.datasets.dataset import Labelled
+from vlmbook.datasets.files import as_folder, images_in, lines_of
 from vlmbook.errors import InputError, Unreachable
-from vlmbook.robustness.inputs.dataset import Labelled
-from vlmbook.robustness.inputs.files import as_folder, images_in, lines_of
 
 # Each benchmark's dataset under the hub's `clip-benchmark`, as CLIP_benchmark's README and list of datasets name it.
 ON_HUB = {

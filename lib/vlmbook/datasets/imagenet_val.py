@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from vlmbook import data
+from vlmbook.datasets import imagenet
+from vlmbook.datasets.dataset import Labelled
+from vlmbook.datasets.files import as_folder, folder_key, images_in, lines_of, wnid_in
 from vlmbook.errors import InputError
-from vlmbook.robustness.inputs import imagenet
-from vlmbook.robustness.inputs.dataset import Labelled
-from vlmbook.robustness.inputs.files import as_folder, folder_key, images_in, lines_of, wnid_in
 
 PREFIX = "ILSVRC2012_val_"
 _TAR = "ILSVRC2012_img_val.tar"

@@ -5,10 +5,9 @@ import tarfile
 
 import pytest
 
+from tests.robustness.conftest import Classifier
 from vlmbook import InputError, Unreachable, data, robustness
-from vlmbook.robustness.inputs import imagenet
-
-from .conftest import Classifier
+from vlmbook.datasets import imagenet
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*flagged as partial")
 

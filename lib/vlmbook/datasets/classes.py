@@ -5,9 +5,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 
 from vlmbook.data import as_list, clean_name
-from vlmbook.errors import InputError, listed
-from vlmbook.robustness.inputs import imagenet
-from vlmbook.robustness.inputs.dataset import (
+from vlmbook.datasets import imagenet
+from vlmbook.datasets.dataset import (
     Category,
     Dataset,
     Labelled,
@@ -16,7 +15,8 @@ from vlmbook.robustness.inputs.dataset import (
     named_classes,
     positions,
 )
-from vlmbook.robustness.inputs.names import BENCHMARKS, require_one_spelling
+from vlmbook.datasets.names import BENCHMARKS, require_one_spelling
+from vlmbook.errors import InputError, listed
 
 # A class as the files spell it, and its name in a prompt, or the wnid of an ImageNet class, or several of either.
 Classes = Mapping[str, str | Sequence[str]]

@@ -10,13 +10,13 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.data.files import PathLike
+from vlmbook.datasets import exports, imagenet, imagenet_val, shards
+from vlmbook.datasets.benchmarks import LARGE, protocol, read_benchmark
+from vlmbook.datasets.classes import Classes, own_dataset
+from vlmbook.datasets.dataset import Category, Dataset, Labelled, assemble, positions
+from vlmbook.datasets.files import as_folder, folder_key, images_in, stem_of, wnid_in
+from vlmbook.datasets.names import BENCHMARKS, canonical, require_one_spelling
 from vlmbook.errors import InputError, listed
-from vlmbook.robustness.inputs import exports, imagenet, imagenet_val, shards
-from vlmbook.robustness.inputs.benchmarks import LARGE, protocol, read_benchmark
-from vlmbook.robustness.inputs.classes import Classes, own_dataset
-from vlmbook.robustness.inputs.dataset import Category, Dataset, Labelled, assemble, positions
-from vlmbook.robustness.inputs.files import as_folder, folder_key, images_in, stem_of, wnid_in
-from vlmbook.robustness.inputs.names import BENCHMARKS, canonical, require_one_spelling
 
 SPLIT = re.compile(
     r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?|holdout)[ _-]?(set|split|data|images|\d+)?", re.I

@@ -6,14 +6,14 @@ from pathlib import Path
 from vlmbook import data
 from vlmbook.data import drawn
 from vlmbook.data.files import PathLike
+from vlmbook.datasets import exports, shards
+from vlmbook.datasets.benchmarks import LARGE, protocol, read_benchmark
+from vlmbook.datasets.classes import Classes, own_dataset
+from vlmbook.datasets.dataset import Category, Dataset, Labelled, assemble, positions
+from vlmbook.datasets.files import is_archive
+from vlmbook.datasets.layouts import image_folder, image_table
+from vlmbook.datasets.names import SAMPLES, canonical
 from vlmbook.errors import InputError, Unreachable, unknown
-from vlmbook.robustness.inputs import exports, shards
-from vlmbook.robustness.inputs.benchmarks import LARGE, protocol, read_benchmark
-from vlmbook.robustness.inputs.classes import Classes, own_dataset
-from vlmbook.robustness.inputs.dataset import Category, Dataset, Labelled, assemble, positions
-from vlmbook.robustness.inputs.files import is_archive
-from vlmbook.robustness.inputs.layouts import image_folder, image_table
-from vlmbook.robustness.inputs.names import SAMPLES, canonical
 
 GEIRHOS = {
     "geirhos_edges": "edges",

@@ -1,0 +1,1 @@
+"""Labelled images: finding them, reading their layouts, and the classes to predict among."""

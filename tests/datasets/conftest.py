@@ -1,0 +1,3 @@
+from tests.robustness.conftest import oracle, tree
+
+__all__ = ["oracle", "tree"]
