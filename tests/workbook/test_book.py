@@ -44,3 +44,14 @@ def test_the_footer_and_the_place_on_the_page_are_read_from_the_tables(tmp_path,
 def test_a_missing_results_folder_is_named(tmp_path):
     with pytest.raises(vb.InputError, match="is not a folder"):
         vb.Workbook().measured("scores", tmp_path / "absent")
+
+
+def test_a_change_of_working_folder_moves_neither_the_outputs_nor_the_results(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    book = vb.Workbook("paper", results="paper")
+    book.keep(scores(), "before")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    book.keep(book.measured("before"), "after")
+    assert sorted(path.stem for path in tmp_path.glob("paper/*.parquet")) == ["after", "before"]
+    assert not list(tmp_path.glob("elsewhere/*"))

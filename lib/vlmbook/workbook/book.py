@@ -54,8 +54,8 @@ class Workbook:
 
     def __init__(self, output_dir: PathLike | None = None, results: PathLike | None = None) -> None:
         theme.use()
-        self.folder = None if output_dir is None else Path(output_dir).expanduser()
-        self.results = results
+        self.folder = None if output_dir is None else Path(output_dir).expanduser().absolute()
+        self.results = Path(results).expanduser().absolute() if results else None
         given = _notebook_parameters()
         secrets.learn_environment()
         secrets.learn(given)
