@@ -4,7 +4,9 @@ import time
 
 import pytest
 
+from vlmbook import InputError
 from vlmbook.data import files
+from vlmbook.data.tables import tables_under
 
 
 @pytest.mark.parametrize("large", [False, True])
@@ -19,3 +21,19 @@ def test_a_digest_is_remembered_until_the_file_changes(cache, tmp_path, monkeypa
         time.sleep(0.1)
         assert {files.file_hash(path) for _ in range(3)} == {hashlib.sha256(content).hexdigest()}
     assert len(reads) == 2
+
+
+def test_the_walk_follows_links_once_and_names_a_broken_one(tmp_path):
+    top = tmp_path / "top"
+    for name in ["top/run/deep/a.csv", "top/.hidden/b.csv", "elsewhere/c.csv", "beside.csv"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    links = {"latest": "run/deep", "loop": ".", "up": "..", "out": "../elsewhere", "a.csv": "run/deep/a.csv"}
+    for name, target in links.items():
+        (top / name).symlink_to(target)
+    assert [file.as_posix() for file in files.files_under(top)] == ["a.csv", "out/c.csv", "run/deep/a.csv"]
+    assert tables_under(top) == [top / "out/c.csv", top / "run/deep/a.csv"]
+    assert list(map(str, files.files_under(top, deep=False))) == sorted([*links, "run"])
+    (tmp_path / "elsewhere").rename(tmp_path / "moved")
+    with pytest.raises(InputError, match=r"out is a broken link to \.\./elsewhere"):
+        files.files_under(top)

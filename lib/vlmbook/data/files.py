@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 import uuid
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -47,6 +48,47 @@ def existing_file(path: PathLike) -> Path:
     if not os.access(path, os.R_OK):
         raise InputError(f"You may not read {path}. Change its permissions, or ask its owner for a copy.")
     return path
+
+
+def is_junk(name: str) -> bool:
+    """Whether a file or folder is one that operating systems, Excel and Jupyter leave behind."""
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+
+
+def files_under(folder: PathLike, *, deep: bool = True) -> list[Path]:
+    """The files at any depth but for junk, in order and relative to `folder`. Unless `deep`, its own files and folders.
+
+    Links are followed, and a broken one is an error. A folder that is reached twice counts once, under its real name.
+    """
+    top = Path(folder).expanduser()
+    if not top.is_dir():
+        raise InputError(f"{top} is not a folder. Check the path; a relative one starts from {Path.cwd()}.")
+    found: list[Path] = []
+    waiting, seen = deque([Path()]), set(top.resolve().parents)
+    while waiting:
+        here = waiting.popleft()
+        if (real := (top / here).resolve()) in seen:
+            continue
+        seen.add(real)
+        for entry in _entries(top / here):
+            if not (deep and entry.is_dir()):
+                found.append(here / entry.name)
+            elif entry.is_symlink():
+                waiting.append(here / entry.name)
+            else:
+                waiting.appendleft(here / entry.name)
+    return sorted(found, key=lambda path: path.parts)
+
+
+def _entries(folder: Path) -> list[os.DirEntry]:
+    try:
+        entries = sorted((each for each in os.scandir(folder) if not is_junk(each.name)), key=lambda each: each.name)
+    except PermissionError as error:
+        raise InputError(f"You may not read {folder}. Change its permissions, or move it away.") from error
+    for link in (Path(entry) for entry in entries if entry.is_symlink()):
+        if not link.exists():
+            raise InputError(f"{link} is a broken link to {link.readlink()}. Restore that, or remove the link.")
+    return entries
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Find and decode images. Pillow is the reference: other decoders move accuracy."""
 
-import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from vlmbook.data import limits
-from vlmbook.data.files import PathLike
+from vlmbook.data.files import PathLike, files_under, is_junk
 from vlmbook.errors import InputError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm", ".avif")
@@ -30,11 +29,6 @@ _UPRIGHT = {
 _ORIENTATION = 0x0112
 
 
-def is_junk(name: str) -> bool:
-    """Whether a file or folder is one that operating systems, Excel and Jupyter leave behind."""
-    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
-
-
 def is_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES + _PHONE_SUFFIXES) and not is_junk(name)
 
@@ -42,14 +36,7 @@ def is_image(name: str) -> bool:
 def list_images(folder: PathLike) -> list[Path]:
     """Every image under a folder, sorted."""
     folder = Path(folder).expanduser()
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Check the path; a relative one starts from {Path.cwd()}.")
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        here = Path(parent).resolve()  # a link to this folder or one above it would repeat images
-        folders[:] = [name for name in folders if not (is_junk(name) or here.is_relative_to((here / name).resolve()))]
-        found += (Path(parent, name) for name in names if is_image(name))
-    return sorted(found, key=lambda path: path.parts)
+    return [folder / file for file in files_under(folder) if is_image(file.name)]
 
 
 def open_image(path: PathLike, *, at_least: int | None = None) -> Image.Image:

@@ -18,8 +18,7 @@ from vlmbook.data import limits, provenance
 from vlmbook.data.archives import check_expansion
 from vlmbook.data.cells import plain_name as plain_name
 from vlmbook.data.columns import Schema
-from vlmbook.data.files import PathLike, existing_file, file_hash
-from vlmbook.data.images import is_junk
+from vlmbook.data.files import PathLike, existing_file, file_hash, files_under, is_junk
 from vlmbook.data.results import load_table
 from vlmbook.errors import InputError
 
@@ -76,13 +75,11 @@ def is_table(file: Path) -> bool:
     return file.suffix.lower() in _SUFFIXES and not is_junk(file.name)
 
 
-def files_under(folder: Path) -> list[Path]:
-    """The files at any depth, in order and relative to `folder`, but for junk and what lies in folders of junk.
-
-    A broken link is among them, so that its reader names it.
-    """
-    files = (file.relative_to(folder) for file in folder.rglob("*") if not file.is_dir())
-    return sorted(file for file in files if not any(map(is_junk, file.parts)))
+def tables_under(folder: Path) -> list[Path]:
+    """The tables at any depth, in order. A file and the links to it count once."""
+    tables = [folder / file for file in files_under(folder) if is_table(file)]
+    distinct = {table.resolve(): table for table in sorted(tables, key=Path.is_symlink, reverse=True)}
+    return sorted(distinct.values())
 
 
 def _text(path: Path) -> str:
