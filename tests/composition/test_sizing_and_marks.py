@@ -24,10 +24,24 @@ def test_images_are_added_until_the_intervals_are_narrow_enough(plenty):
     said = []
     results = composition.score_until(Scorer(), plenty, 6, say=said.append)
     assert 5.5 < reach(results) <= 6
-    assert results.equals(composition.score(Scorer(), plenty[: len(results)]))
+    whole = composition.score(Scorer(), plenty).set_index("caption")
+    assert results.correct.tolist() == whole.correct[results.caption].tolist()
     forecast, outcome = said
-    assert 0.8 < int(forecast.split("about ")[1].split()[0]) / len(results) < 1.2 and "more minutes" in forecast
+    assert 0.7 < int(forecast.split("about ")[1].split()[0]) / len(results) < 1.3 and "more minutes" in forecast
     assert outcome == f"rule's recalls are known to ± {reach(results):.1f} points from {len(results) // 2} images."
+
+
+@pytest.mark.slow
+def test_a_file_whose_first_third_is_easier_is_still_covered(plenty):
+    def rule(text):
+        row = int(text.split()[-1])
+        return float((row < 400 or row % 8 < 2) == ("dog" in text))
+
+    truth = composition.score(Scorer(rule), plenty).correct.mean()
+    runs = [composition.score_until(Scorer(rule), plenty, 10, seed=seed, say=str) for seed in range(40)]
+    recalls = pd.concat(map(composition.recall, runs))
+    assert truth == 0.5 and max(map(len, runs)) < 400
+    assert ((recalls.lower < truth) & (truth < recalls.upper)).mean() >= 0.95
 
 
 def test_running_out_says_how_much_more_is_needed(plenty):

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
-from statsmodels.stats.proportion import confint_proportions_2indep
 
 from vlmbook import InputError, robustness
 
@@ -69,14 +68,26 @@ def test_paired_intervals_cover_the_true_difference_and_gain():
     assert 0.9 <= ((runs.gain_lower < 0.15) & (runs.gain_upper > 0.15)).mean() < 1
 
 
-def test_class_drops_use_the_restricted_reference_and_newcombes_interval():
+def test_class_drops_use_the_restricted_reference():
     label = np.repeat(["cat", "dog"], 10)
     rights = {"imagenet": (0, 0), "imagenet_on_s": (9, 10), "s": (8, 3)}
     tables = [predictions(np.tile(range(10), 2) < np.repeat(r, 10), dataset=d, label=label) for d, r in rights.items()]
     drops = robustness.class_drops(pd.concat(tables), "a", "s")
     assert drops.label.tolist() == ["dog", "cat"]
     assert drops["drop"].tolist() == pytest.approx([0.7, 0.1])
-    assert (drops.lower[1], drops.upper[1]) == pytest.approx(confint_proportions_2indep(9, 10, 8, 10, method="newcomb"))
+    before, after = (stats.binomtest(right, 10).proportion_ci(1 - 0.05 / 2) for right in (9, 8))
+    assert drops.lower[1] == pytest.approx(0.1 - np.hypot(0.9 - before.low, after.high - 0.8))
+
+
+@pytest.mark.parametrize(("classes", "each"), [(100, 50), (7, 10)])
+def test_with_no_shift_no_class_is_said_to_drop(classes, each):
+    rng, label, found = np.random.default_rng(0), np.repeat(range(classes), each), []
+    for _ in range(60):
+        ease = rng.uniform(0.3, 0.95, classes)[label]
+        tables = [predictions(rng.random(len(label)) < ease, dataset=name, label=label) for name in ("imagenet", "s")]
+        drops = robustness.class_drops(pd.concat(tables), "a", "s")
+        found.append(((drops.lower > 0) | (drops.upper < 0)).any())
+    assert np.mean(found) <= 0.05
 
 
 def test_confident_errors():

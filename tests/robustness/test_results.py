@@ -152,6 +152,18 @@ def test_clip_benchmark_results(tmp_path):
     assert robustness.excluded(table).datasets.tolist() == ["flickr30k"]
 
 
+def test_clip_benchmarks_probes_are_models_of_their_own(tmp_path):
+    about = {"dataset": "wds/imagenet1k", "model": "ViT-B-32", "pretrained": "openai", "language": "en"}
+    runs = [{"acc1": 0.63}, {"lp_acc1": 0.76, "fewshot_k": -1}, {"lp_acc1": 0.55, "fewshot_k": 10}]
+    for number, metrics in enumerate(runs):
+        (tmp_path / f"{number}.json").write_text(json.dumps(about | {"metrics": metrics}))
+    from_json = robustness.read_results(tmp_path)
+    built = read(tmp_path, pd.DataFrame([about | metrics for metrics in runs]).to_csv(index=False))
+    expected = {"": 0.63, " (linear probe)": 0.76, " (linear probe, 10 shots)": 0.55}
+    expected = [(f"ViT-B-32/openai{head}", "OpenAI", "imagenet", value) for head, value in expected.items()]
+    assert rows(from_json) == rows(built) == expected
+
+
 @pytest.mark.parametrize("name", robustness.PUBLISHED)
 def test_the_shipped_tables_restate_the_published_files(mirror, name):
     files = list(data.fetch_all(robustness.PUBLISHED[name]).values())

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from vlmbook import stats
@@ -24,12 +25,14 @@ def score_until(
     width: float | None,
     *,
     marks: PathLike | None = None,
+    seed: int = 0,
     say: Callable[[str], None] = print,
 ) -> pd.DataFrame:
     """`score` on the trials of more and more images, until every skill's recall is known to ± `width` points.
 
     After the first few images it says how many trials and minutes that should take, and at the end whether it got
     there. It stops on the intervals' width, and never on what they show. With no `width`, all are scored.
+    Images are taken in a seeded random order, since a file's first ones may be unlike the rest.
     """
     if width is None:
         return score(model, trials, marks=marks)
@@ -39,6 +42,7 @@ def score_until(
     skills = checked(trials, [], "composition.skill_trials", ["skill", "pair"]).skill.nunique()
     place = trials.groupby([key for key in ("dataset", "image") if key in trials], sort=False).ngroup()
     available, wanted = place.max() + 1, FIRST_IMAGES
+    place = place.map(pd.Series(np.random.default_rng(seed).permutation(available)))
     parts: list[pd.DataFrame] = []
     done, started = 0, time.monotonic()
     while True:

@@ -58,18 +58,26 @@ def compare_models(predictions: pd.DataFrame, a: str, b: str, *, reference: str 
 
 
 def class_drops(predictions: pd.DataFrame, model: str, shift: str, *, reference: str = "imagenet") -> pd.DataFrame:
-    """Each class's accuracy before and after a shift, the largest `drop` first, with Newcombe's 95% interval.
+    """Each class's accuracy before and after a shift, the largest `drop` first.
 
+    The worst of many classes is partly bad luck, so the 95% intervals hold for all of them at once.
     The reference restricted to the shift's classes is used where it was measured. Only shared labels get a row.
     """
+    from statsmodels.stats.proportion import proportion_confint
+
     own = select(predictions, model=model)
     if (own.dataset == f"{reference}_on_{shift}").any():
         reference = f"{reference}_on_{shift}"
     before = select(own, dataset=reference).groupby("label").correct.agg(reference="mean", reference_n="size")
     after = select(own, dataset=shift).groupby("label").correct.agg(shifted="mean", shifted_n="size")
     table = before.join(after, how="inner")
-    lower, upper = stats.difference_interval(table.reference, table.reference_n, table.shifted, table.shifted_n)
-    table = table.assign(drop=table.reference - table.shifted, lower=lower, upper=upper)
+    (low, high), (shifted_low, shifted_high) = (
+        proportion_confint((share * n).round(), n, stats.ALPHA / max(len(table), 1), method="beta")
+        for share, n in ((table.reference, table.reference_n), (table.shifted, table.shifted_n))
+    )
+    table["drop"] = table.reference - table.shifted
+    table["lower"] = table["drop"] - np.hypot(table.reference - low, shifted_high - table.shifted)
+    table["upper"] = table["drop"] + np.hypot(high - table.reference, table.shifted - shifted_low)
     return table.sort_values(["drop", "lower"], ascending=False).reset_index()
 
 

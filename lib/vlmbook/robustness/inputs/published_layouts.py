@@ -117,8 +117,16 @@ def timm(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataFrame
 
 
 def clip_benchmark(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataFrame:
-    top1 = [metrics.get("acc1") if isinstance(metrics, dict) else None for metrics in table.metrics]
-    return table.filter(["model", "pretrained", "dataset", "language"]).assign(accuracy=top1)
+    """Its JSON files, or the CSV built from them. A linear probe is another model than its zero-shot backbone."""
+    if "metrics" in table:
+        metrics = pd.DataFrame([each if isinstance(each, dict) else {} for each in table.metrics], table.index)
+        table = table.join(metrics.rename(columns={"acc1": "accuracy"}).filter(["accuracy", "lp_acc1", "fewshot_k"]))
+    numbers = table.reindex(columns=["accuracy", "lp_acc1", "fewshot_k"]).apply(data.numbers, where=path)
+    shots = numbers.fewshot_k.map(lambda k: f", {k:.0f} shots" if k > 0 else "")
+    probe = (" (linear probe" + shots + ")").where(numbers.lp_acc1.notna(), "")
+    table = table.filter(["model", "pretrained", "dataset", "language"])
+    table = with_tags(table) if "pretrained" in table else table
+    return table.assign(model=table.model + probe, accuracy=numbers.accuracy.fillna(numbers.lp_acc1))
 
 
 def vl_compo(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataFrame:
@@ -148,6 +156,7 @@ LAYOUTS = (
     Layout({"val", "imagenetv2_matched_frequency_format_val"}, testbed, "percent"),
     Layout({"img_size", "top1_err", "accuracy"}, timm, "percent"),
     Layout({"metrics", "dataset"}, clip_benchmark, "fraction"),
+    Layout({"lp_acc1", "dataset"}, clip_benchmark, "fraction"),
     Layout({"pretrained", "family", "elevator_imagenet_1k"}, vl_compo, "percent"),
     Layout({"pretrained", "family", "imagenet", "comp_avg"}, vl_compo, "percent"),
 )
