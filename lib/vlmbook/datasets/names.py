@@ -61,6 +61,7 @@ _SHORT = {"v2": "imagenet_v2", "r": "imagenet_r", "a": "imagenet_a", "sketch": "
 # What tools put around a name: CLIP_benchmark's "wds/", a hub owner, ELEVATER's prefix; a split, a task, a metric.
 _BEFORE = re.compile(r"^((clip.benchmark/)?wds[/_]|ilsvrc/|elevat[eo]r\W*_*|(eval|val|test|zero.?shot)[/_ -])", re.I)
 _AFTER = re.compile(r"(format|val|validation|test|zeroshot|top1|acc1|acc|accuracy)+$")
+_CORRUPTED = re.compile(r"(.+)_(blur|noise|jpeg|low_resolution|darkness|rotation)_([1-5])")
 
 
 def _letters(name: str) -> str:
@@ -88,7 +89,7 @@ def canonical_together(names: Iterable[str]) -> dict[str, str]:
 
 def is_known(name: str) -> bool:
     """Whether a test set is one that vlmbook loads by name, and not the user's own."""
-    whole = name.partition("_on_")[0]
+    whole = _CORRUPTED.sub(r"\1", name).partition("_on_")[0]
     return whole in BENCHMARKS or whole in SAMPLES or whole.startswith("shapes_")
 
 
@@ -98,6 +99,8 @@ def title(name: str) -> str:
         return BENCHMARKS[name].title
     if name == AVERAGE:
         return "Average of the shifts"
+    if parts := _CORRUPTED.fullmatch(name):
+        return f"{title(parts[1])}, {parts[2].replace('_', ' ').replace('jpeg', 'JPEG')} {parts[3]}"
     reference, _, shift = name.partition("_on_")
     return f"{title(reference)} on the classes of {title(shift)}" if shift in BENCHMARKS else SAMPLES.get(name, name)
 

@@ -11,6 +11,7 @@
 
 from vlmbook.aliases import keep_old_names
 from vlmbook.datasets.catalogue import load_dataset
+from vlmbook.datasets.corruptions import corrupt
 from vlmbook.datasets.dataset import Dataset
 from vlmbook.datasets.layouts import image_folder, image_table
 from vlmbook.datasets.names import SHIFTS, is_known, title
@@ -75,6 +76,7 @@ __all__ = [
     "compare_models",
     "compare_sources",
     "confident_errors",
+    "corrupt",
     "describe_lead",
     "describe_mixing",
     "describe_robustness",
