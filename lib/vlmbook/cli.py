@@ -125,16 +125,16 @@ def _data(arguments: argparse.Namespace) -> bool:
 
 def _cache(arguments: argparse.Namespace) -> None:
     from vlmbook.data.files import cache_dir
-    from vlmbook.engine import upkeep
+    from vlmbook.engine import store
 
     chosen = arguments.model is not None or arguments.days is not None or arguments.all
     if chosen != (arguments.action == "prune"):
         raise InputError("To delete embeddings, write `vlmbook cache prune` with --model NAME, --days N or --all.")
     if chosen:
-        print(f"Freed {upkeep.prune(arguments.model, arguments.days):,.1f} MB.")
+        print(f"Freed {store.prune(arguments.model, arguments.days):,.1f} MB.")
         return
     print(f"The cache is {cache_dir()}")
     for folder in sorted(filter(Path.is_dir, cache_dir().glob("*"))):
-        print(f"  {folder.name:<10} {upkeep.megabytes(folder):>10,.1f} MB")
-    partitions = upkeep.partitions().query("holds != 'facts'")
+        print(f"  {folder.name:<10} {store.megabytes(folder):>10,.1f} MB")
+    partitions = store.partitions().query("holds != 'facts'")
     print(partitions.round(1).to_string(index=False) if len(partitions) else "The embedding store is empty.")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import vlmbook as vb
-from vlmbook.engine import store, upkeep
+from vlmbook.engine import store
 
 TEXTS = [f"{number} bottles standing on a wall" for number in range(3000)]
 
@@ -23,7 +23,7 @@ def load(spec):
 
 
 def stored_texts():
-    return upkeep.partitions().query("holds == 'texts'").rows.sum()
+    return store.partitions().query("holds == 'texts'").rows.sum()
 
 
 def counting(model):
@@ -74,7 +74,7 @@ def test_work_is_saved_as_time_passes(cache, monkeypatch):
         for second in range(100):
             clock[0] = second
             writer.add(store.text_keys([str(second)]), np.ones((1, 2)))
-            assert second - upkeep.partitions().rows.sum() < 30
+            assert second - store.partitions().rows.sum() < 30
 
 
 def test_an_interrupt_keeps_finished_work_and_the_model_goes_on(right, cache, tiny_spec):

@@ -8,7 +8,7 @@ from safetensors.numpy import load_file, save_file
 
 from vlmbook import InputError
 from vlmbook.cli import main
-from vlmbook.engine import upkeep
+from vlmbook.engine import store
 from vlmbook.engine.store import KEY, Partition, distinct, text_keys
 
 
@@ -91,7 +91,7 @@ def test_memory_does_not_grow_with_the_store(cache):
 
 def test_cache_command_shows_and_prunes(cache, capsys):
     (kept, keys), (gone, _) = filled(name="kept"), filled(70, name="gone")
-    assert upkeep.partitions().set_index("model").rows.to_dict() == {"gone": 70, "kept": 50}
+    assert store.partitions().set_index("model").rows.to_dict() == {"gone": 70, "kept": 50}
     assert main(["cache"]) == 0 and "gone" in capsys.readouterr().out
     assert main(["cache", "prune"]) == 2 and main(["cache", "prune", "--model", "gon"]) == 2
     assert main(["cache", "prune", "--days", "1"]) == 0 and gone.shards()

@@ -170,8 +170,8 @@ def test_a_clip_in_timms_repository_is_not_taken_for_a_classifier(hub, tmp_path)
 
 def test_rotary_frequencies_stay_in_float32(tmp_path, monkeypatch):
     exact, _ = families.saved(families.qwen, tmp_path)
-    placed, place = [], adapters.surgery.placed
-    monkeypatch.setattr(adapters.surgery, "placed", lambda *arguments: placed.append(place(*arguments)) or placed[0])
+    placed, place = [], adapters.placed
+    monkeypatch.setattr(adapters, "placed", lambda *arguments: placed.append(place(*arguments)) or placed[0])
     load(f"hf:{tmp_path}", "bfloat16")
     frequencies = {name: value for name, value in placed[0].named_buffers() if "inv_freq" in name}
     assert placed[0].dtype == torch.bfloat16 and {name.split(".")[0] for name in frequencies} == {

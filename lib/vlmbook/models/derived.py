@@ -15,9 +15,8 @@ from vlmbook.errors import InputError, StorageError, listed, unknown
 from vlmbook.models import specs
 from vlmbook.models.loading import model_on
 from vlmbook.models.model import Model
-from vlmbook.models.recipe import Mixture, Recipe, Settings
+from vlmbook.models.recipe import CHANGES, SETTINGS, Mixture, Recipe, Settings
 from vlmbook.models.runner import Runner
-from vlmbook.models.settings import CHANGES, SETTINGS
 
 _PRECISIONS = ("float32", "bfloat16", "float16")
 _AS_WRITTEN: Settings = {"punctuation": True, "lowercase": False}

@@ -14,6 +14,27 @@ SHARD_INDEX = ".metadata"  # of a checkpoint that torch.distributed saved as a f
 Settings = dict[str, bool | str]
 Options = dict[str, Any]  # JSON
 
+# Where two evaluations of the same weights usually differ: each setting's topic, and what its values are called.
+SETTINGS: dict[str, tuple[str, dict[bool | str, str]]] = {
+    "punctuation": ("text", {True: "punctuation kept", False: "punctuation removed"}),
+    "lowercase": ("text", {False: "capitals kept", True: "text lower-cased"}),
+    "attention_mask": ("text", {True: "padding masked"}),
+    "resize": (
+        "image",
+        {
+            "crop": "short side resized, centre cropped",
+            "zoom": "central 87.5% cropped",
+            "squash": "squashed without cropping",
+            "pad": "padded without cropping",
+        },
+    ),
+    "interpolation": ("image", {"bicubic": "bicubic resizing", "bilinear": "bilinear resizing"}),
+    "activation": ("activation", {"gelu": "GELU", "quick_gelu": "QuickGELU"}),
+}
+OF_INPUTS = ("punctuation", "lowercase", "resize", "interpolation")  # the others change the network
+SIGLIP_TEXT: Settings = {"lowercase": True, "punctuation": False}  # as it was trained
+CHANGES = [(setting, value) for setting, (_, values) in SETTINGS.items() for value in values]
+
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".pth", ".txt", ".model", ".jinja", ".distcp", SHARD_INDEX)
 _KINDS = {
     "timm": "classifier",

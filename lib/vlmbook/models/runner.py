@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from vlmbook.aliases import keep_old_names
 from vlmbook.data import provenance
 from vlmbook.engine import cluster
 from vlmbook.engine.store import Partition, distinct, store_dir, text_keys
@@ -174,6 +173,3 @@ def _remote_facts(runner: Runner) -> Facts:
 def _remote_work(task: _TaskInput) -> None:
     with _one_task:
         stored_rows([_residing(task.runner)], task.work)
-
-
-keep_old_names(__name__)

@@ -1,5 +1,6 @@
 """From a spec, such as `siglip2-base` or `open_clip:ViT-B-32/epoch_9.pt`, to the exact weights that it names."""
 
+import logging
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -10,8 +11,8 @@ from vlmbook import data
 from vlmbook.data.files import bundled, existing_file, file_hash
 from vlmbook.data.manifests import MODEL_REGISTRY, read_yaml
 from vlmbook.errors import InputError, unknown
-from vlmbook.models import hub, sweeps, training_logs
-from vlmbook.models.configs import OPEN_CLIP_CONFIG, pretrained
+from vlmbook.models import hub, training_logs
+from vlmbook.models.configs import OPEN_CLIP_CONFIG, holds_model, pretrained
 from vlmbook.models.recipe import Options, Recipe, is_sharded, local_revision
 
 _FORMS = (
@@ -20,6 +21,12 @@ _FORMS = (
 )
 _LOCAL_FORMS = ("hf:", "generative:", "timm:", "open_clip:local-dir:", "timm:[^/:]+/", "open_clip:[^/:]+/")
 _PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")
+
+CHECKPOINTS = (".pt", ".pth", ".bin", ".ckpt", ".safetensors", ".tar")  # timm writes .pth.tar
+
+_STEP = re.compile(r"(?<![a-z])(?:steps?|iter(?:ation)?s?|checkpoint)[=_ -]?(\d+)(?!\.?\d)(k(?![a-z]))?", re.I)
+_EPOCH = re.compile(r"(?<![a-z])(?:epochs?|ep)([=_ -]?)(\d+)", re.I)
+_NOT_A_COUNT = re.compile(r"\d+\.\d+|\de-\d+|-v\d+$")  # a metric, a learning rate, Lightning's version
 
 
 @cache
@@ -81,10 +88,10 @@ def expand(spec: str) -> list[str]:
     if folder is None or not folder.is_dir() or is_sharded(folder):
         return [spec]
     if start.endswith("/"):
-        paths = sweeps.checkpoint_files(folder)
-    elif not (paths := sweeps.checkpoint_folders(folder)):
+        paths = _checkpoint_files(folder)
+    elif not (paths := _checkpoint_folders(folder)):
         return [spec]
-    return [f"{name}={start}{path}" for name, path in sweeps.named(folder, paths, split_name(spec)[0]).items()]
+    return [f"{name}={start}{path}" for name, path in _named(folder, paths, split_name(spec)[0]).items()]
 
 
 def resolve(spec: str) -> Recipe:
@@ -132,7 +139,7 @@ def _timm(model: str) -> Recipe:
     path = Path(weights).expanduser()
     if (Path(model).expanduser() / "config.json").is_file():
         return pretrained(model, family="timm")
-    if not (path.is_file() or path.suffix in sweeps.CHECKPOINTS or "/" in weights):
+    if not (path.is_file() or path.suffix in CHECKPOINTS or "/" in weights):
         return pretrained(model if weights else f"timm/{model}", family="timm")
     path = existing_file(path).absolute()
     options, classes = training_logs.timm_run(path, architecture)
@@ -165,3 +172,49 @@ def _open_clip(architecture: str, weights: str) -> Recipe:
     repository, _, file = tag["hf_hub"].rpartition("/")
     options |= {"file": file} if file else {}
     return Recipe(name, "open_clip", hub.file(repository, file or OPEN_CLIP_CONFIG).parent.name, repository, options)
+
+
+def _checkpoint_files(folder: Path) -> list[Path]:
+    """open_clip's, timm's or Lightning's checkpoints. FSDP's sharded ones are folders."""
+    folder = folder / "checkpoints" if (folder / "checkpoints").is_dir() else folder
+    paths = folder.glob("[!.]*")
+    return sorted(path for path in paths if is_sharded(path) or (path.suffix in CHECKPOINTS and path.is_file()))
+
+
+def _checkpoint_folders(folder: Path) -> list[Path]:
+    """The models that transformers' Trainer saved along the way, unless the folder is a model itself."""
+    return [] if holds_model(folder) else sorted(filter(holds_model, folder.glob("[!.]*/")))
+
+
+def _named(folder: Path, paths: list[Path], run: str | None) -> dict[str, Path]:
+    """The checkpoints in order, each called "RUN step N", or "RUN epoch N" where Lightning gives no step."""
+    run = run or re.sub(r"[=:]", "-", (folder.parent if folder.name == "checkpoints" else folder).name)
+    stems = {path: path.stem if path.suffix in CHECKPOINTS else path.name for path in paths}
+    counts = {path: _labelled(stem) for path, stem in stems.items()}
+    counts |= _unlabelled({path: stem for path, stem in stems.items() if counts[path] is None})
+    in_order: dict[tuple[str, int], Path] = {}
+    for path, count in counts.items():
+        if count is None:
+            logging.getLogger("vlmbook").warning(f"{path} has no step in its name, so it is left out.")
+        elif (other := in_order.setdefault(count, path)) != path:
+            raise InputError(f"{other} and {path.name} have the same number. Move one away, or name each by its step.")
+    if not in_order:
+        raise InputError(f"{folder} holds no numbered checkpoint, such as epoch_1.pt. Name a checkpoint's file.")
+    return {f"{run} {unit} {number}": path for (unit, number), path in sorted(in_order.items())}
+
+
+def _labelled(stem: str) -> tuple[str, int] | None:
+    if step := _STEP.search(stem):
+        return "step", int(step[1]) * (1000 if step[2] else 1)
+    if epoch := _EPOCH.search(stem):
+        return "epoch" if epoch[1] == "=" else "step", int(epoch[2])
+    return None
+
+
+def _unlabelled(stems: dict[Path, str]) -> dict[Path, tuple[str, int]]:
+    """Of the whole numbers in each name, the last that is not the same in all, as a seed or a model's size would be."""
+    numbers = {path: re.findall(r"\d+", _NOT_A_COUNT.sub("", stem)) for path, stem in stems.items()}
+    numbers = {path: found for path, found in numbers.items() if found}
+    from_the_end = zip(*map(reversed, numbers.values()), strict=False)
+    place = next((-index for index, column in enumerate(from_the_end, 1) if len(set(column)) > 1), -1)
+    return {path: ("step", int(found[place])) for path, found in numbers.items()}

@@ -1,24 +1,27 @@
-"""One small adapter for each model family. These are the only modules that touch a model's own library."""
+"""One small adapter for each model family, and `build`, which readies a library's network for its adapter."""
 
 import copy
 import gc
+import logging
 from dataclasses import replace
 from weakref import WeakSet
 
+import numpy as np
 import torch
+from torch import Tensor, nn
 
 from vlmbook.engine.hardware import Runtime
-from vlmbook.models.adapters import features, lora, surgery
-from vlmbook.models.adapters.base import Adapter, Parts
-from vlmbook.models.adapters.blip import Blip
-from vlmbook.models.adapters.classifiers import Network, Timm, TransformersClassifier, TransformersEncoder
-from vlmbook.models.adapters.dual_encoders import DualEncoder
+from vlmbook.errors import InputError
+from vlmbook.models.adapters import lora
+from vlmbook.models.adapters.base import Adapter, Parts, probe_pixels
+from vlmbook.models.adapters.checkpoints import misfits
+from vlmbook.models.adapters.classifiers import Network, Timm, TransformersClassifier, TransformersEncoder, pool_layers
+from vlmbook.models.adapters.dual_encoders import Blip, DualEncoder
 from vlmbook.models.adapters.generative import Generative
 from vlmbook.models.adapters.language import CausalLanguageModel, SentenceEncoder
 from vlmbook.models.adapters.openclip import OpenClip
 from vlmbook.models.adapters.qwen import QwenEmbedding
-from vlmbook.models.recipe import Recipe
-from vlmbook.models.settings import OF_INPUTS
+from vlmbook.models.recipe import OF_INPUTS, Mixture, Recipe
 
 _FAMILIES: dict[str, type[Adapter]] = {
     "open_clip": OpenClip,
@@ -36,6 +39,8 @@ _FAMILIES: dict[str, type[Adapter]] = {
 _COLLECT_FROM = 2**27  # bytes of weights. A collection takes half a second, far longer than a small model's loading
 _alive: WeakSet[Adapter] = WeakSet()
 
+log = logging.getLogger("vlmbook")
+
 
 def build(recipe: Recipe, device: str, precision: str, parts: Parts | None = None) -> Adapter:
     """Load a recipe's weights, unless `parts` already holds them, tune them for the hardware, and try them."""
@@ -48,12 +53,12 @@ def build(recipe: Recipe, device: str, precision: str, parts: Parts | None = Non
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         network, *others = parts or _load(recipe, runtime)
         if "activation" in recipe.settings:
-            surgery.set_activation(network, recipe.settings["activation"])
-        adapter.activations = surgery.activations(network)
-        adapter.attach(surgery.placed(network, runtime), *others)
+            set_activation(network, recipe.settings["activation"])
+        adapter.activations = activations(network)
+        adapter.attach(placed(network, runtime), *others)
         adapter.check_rows()
         if recipe.layers:
-            features.pool_layers(adapter, network)
+            pool_layers(adapter, network)
     adapter.weight_bytes = sum(weights.nbytes for weights in network.parameters())
     _alive.add(adapter)
     return adapter
@@ -72,7 +77,7 @@ def _sharing_weights(recipe: Recipe, device: str, precision: str) -> Adapter:
 def _load(recipe: Recipe, runtime: Runtime) -> Parts:
     if recipe.mixture:
         exact = Runtime.of("cpu", "float32")
-        return surgery.mixed(_load(recipe.mixture.first, exact), _load(recipe.mixture.second, exact), recipe.mixture)
+        return mixed(_load(recipe.mixture.first, exact), _load(recipe.mixture.second, exact), recipe.mixture)
     if recipe.held:
         network, *others = recipe.held
         return copy.deepcopy(network), *others
@@ -81,3 +86,58 @@ def _load(recipe: Recipe, runtime: Runtime) -> Parts:
         network, *others = _load(recipe.adapted.base, runtime)
         return lora.applied(network, recipe.adapted.adapter), *others
     return _FAMILIES[recipe.family].load(recipe, runtime)
+
+
+def mixed(first: Parts, second: Parts, mixture: Mixture) -> Parts:
+    """The first's parts, with every weight and running statistic moved toward the second's."""
+    network, other = first[0].float(), second[0].float()
+    weights, targets = network.state_dict(), other.state_dict()
+    names = f"{mixture.first.name} and {mixture.second.name}"
+    if faults := misfits(targets, weights):
+        raise InputError(
+            f"{names} cannot be mixed: in the second, {faults}. Give two checkpoints of one architecture; "
+            "classifiers need heads for the same classes, such as a linear probe and its fine-tune."
+        )
+    if activations(network) != activations(other):
+        raise InputError(f"{names} cannot be mixed: only one uses QuickGELU. Name the same architecture for both.")
+    if not np.array_equal(probe_pixels(first[1]), probe_pixels(second[1])):
+        log.warning(f"{names} prepare images differently. Their mixtures use the first's preprocessing.")
+    for name, value in weights.items():
+        if value.is_floating_point():
+            weights[name] = torch.lerp(value, targets[name], mixture.alpha)
+    network.load_state_dict(weights)
+    return first
+
+
+class QuickGELU(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return x * torch.sigmoid(1.702 * x)
+
+
+def _activation(module: nn.Module) -> str | None:
+    name = type(module).__name__.removesuffix("Activation")  # as transformers calls them
+    if name == "GELU" and getattr(module, "approximate", "none") == "none":
+        return "gelu"
+    return "quick_gelu" if name == "QuickGELU" else None
+
+
+def activations(network: nn.Module) -> set[str]:
+    """Which of "gelu" and "quick_gelu" it uses. The same weights load under either."""
+    return {name for name in map(_activation, network.modules()) if name}
+
+
+def set_activation(network: nn.Module, activation: bool | str) -> None:
+    for parent in list(network.modules()):
+        for name, child in parent.named_children():
+            if _activation(child):
+                setattr(parent, name, QuickGELU() if activation == "quick_gelu" else nn.GELU())
+
+
+def placed(network: nn.Module, runtime: Runtime) -> nn.Module:
+    """On the device and in its precision. Rotary frequencies are not rounded: positions would multiply their error."""
+    frequencies = {name: value for name, value in network.named_buffers() if name.endswith("inv_freq")}
+    network.eval().to(runtime.device, runtime.dtype)
+    for name, value in frequencies.items():
+        owner, _, attribute = name.rpartition(".")
+        setattr(network.get_submodule(owner), attribute, value.to(runtime.device, torch.float32))
+    return network

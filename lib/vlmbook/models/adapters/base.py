@@ -2,21 +2,21 @@
 
 import copy
 import logging
+import string
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.layers import UnknownArchitecture
 from vlmbook.errors import InputError
-from vlmbook.models.recipe import Recipe, Settings
-from vlmbook.models.settings import SETTINGS, cleaned, reframed, resampling
+from vlmbook.models.recipe import SETTINGS, Recipe, Settings
 
 Prepared = np.ndarray | dict[str, np.ndarray]  # one image, ready to be batched
 Encode = Callable[[Any], Tensor]  # takes a list of prepared images, or rows of tokens
@@ -28,6 +28,8 @@ PROBE_TEXTS = ["a photo of a red cube", "a photo of a red cube, beside two small
 # They have one length, so a tokenizer that knows no word cannot tell them apart.
 UNLIKE_TEXTS = ["a red dog", "a big cat", "a wet hen"]
 _TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.15}
+_NO_PUNCTUATION = str.maketrans("_", " ", string.punctuation.replace("_", ""))
+_ZOOM = 0.875  # ImageNet's custom: 224 pixels of 256
 
 log = logging.getLogger("vlmbook")
 
@@ -85,7 +87,7 @@ class Adapter:
         return self.tokenize(PROBE_TEXTS)[0]
 
     def cleaned(self, texts: Sequence[str]) -> list[str]:
-        return [cleaned(text, self.settings) for text in texts] if self.settings else list(texts)
+        return [_cleaned(text, self.settings) for text in texts] if self.settings else list(texts)
 
     def is_changed_by(self, setting: str, value: bool | str) -> bool:
         """Whether a setting would alter the network, or what a probe is turned into."""
@@ -172,6 +174,29 @@ def with_parts(module: nn.Module, **parts: nn.Module) -> nn.Module:
     twin = copy.copy(module)
     twin._modules = module._modules | parts
     return twin
+
+
+def _cleaned(text: str, settings: Settings) -> str:
+    if not settings.get("punctuation", True):
+        text = " ".join(text.translate(_NO_PUNCTUATION).split())
+    return text.lower() if settings.get("lowercase") else text
+
+
+def reframed(image: Image.Image, how: bool | str, shape: tuple[int, ...], resample: Image.Resampling) -> Image.Image:
+    """An image brought to `shape`, height first, in one of the ways of the "resize" setting."""
+    from torchvision.transforms.functional import center_crop, resize
+
+    height, width = shape
+    if how == "squash":
+        return image.resize((width, height), resample)
+    if how == "pad":
+        return ImageOps.pad(image, (width, height), resample)
+    side = int(max(shape) / _ZOOM) if how == "zoom" else max(shape)
+    return center_crop(resize(image, side, int(resample)), shape)
+
+
+def resampling(name: bool | str) -> Image.Resampling:
+    return Image.Resampling[str(name).upper()]
 
 
 class Pixels:

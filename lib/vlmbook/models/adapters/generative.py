@@ -10,9 +10,8 @@ from torch import Tensor, nn
 
 from vlmbook.engine.continuation import TreeDecoder
 from vlmbook.engine.hardware import Runtime
-from vlmbook.engine.layers import Stack, UnknownArchitecture
+from vlmbook.engine.layers import Stack, UnknownArchitecture, Vocabulary
 from vlmbook.engine.packing import EMPTY, Tree, lengths_of, trimmed
-from vlmbook.engine.vocabulary import Vocabulary
 from vlmbook.errors import InputError
 from vlmbook.models.adapters import pretrained
 from vlmbook.models.adapters.base import PROBE_TEXTS, Adapter, Encode, probe_image, with_parts

@@ -8,9 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vlmbook.engine.hardware import Runtime
-from vlmbook.engine.layers import Stack, Weights
+from vlmbook.engine.layers import Stack, Vocabulary, Weights
 from vlmbook.engine.packing import EMPTY, Tree, as_rows, trimmed
-from vlmbook.engine.vocabulary import Vocabulary
 from vlmbook.models.adapters import pretrained
 from vlmbook.models.adapters.base import Encode, unit
 from vlmbook.models.recipe import Recipe

@@ -8,7 +8,7 @@ from torch import nn
 
 from vlmbook.errors import InputError
 from vlmbook.models import hub
-from vlmbook.models.adapters import checkpoints, weight_files
+from vlmbook.models.adapters import checkpoints
 from vlmbook.models.configs import ADAPTER_CONFIG
 from vlmbook.models.recipe import Recipe
 
@@ -24,7 +24,7 @@ def applied(network: nn.Module, adapter: Recipe) -> nn.Module:
         path = checkpoints.in_folder(Path(adapter.location), _WEIGHT_FILES)
     else:
         path = hub.first_file(adapter.location, _WEIGHT_FILES, adapter.revision)
-    weights = weight_files.read_weights(path)
+    weights = checkpoints.read_weights(path)
     refusal = f"The adapter {adapter.location} does not fit its base, a {type(network).__name__}"
     remedy = f"Check the base in {ADAPTER_CONFIG}, or merge it with peft's merge_and_unload and save the whole model."
     try:

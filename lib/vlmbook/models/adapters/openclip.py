@@ -20,8 +20,7 @@ from vlmbook.models import hub
 from vlmbook.models.adapters import checkpoints
 from vlmbook.models.adapters.base import Adapter, Encode, Parts, Pixels, Transform, unit, with_parts
 from vlmbook.models.configs import OPEN_CLIP_CONFIG, read_config
-from vlmbook.models.recipe import Recipe, is_sharded
-from vlmbook.models.settings import SIGLIP_TEXT
+from vlmbook.models.recipe import SIGLIP_TEXT, Recipe, is_sharded
 
 if TYPE_CHECKING:
     from open_clip import SimpleTokenizer

@@ -20,10 +20,17 @@ from vlmbook.engine.packing import EMPTY, Tree, as_rows, trimmed
 from vlmbook.errors import InputError, Unreachable
 from vlmbook.models import hub
 from vlmbook.models.adapters import checkpoints, lora
-from vlmbook.models.adapters.base import UNLIKE_TEXTS, Adapter, Prepared, check_tokens, probe_pixels
+from vlmbook.models.adapters.base import (
+    UNLIKE_TEXTS,
+    Adapter,
+    Prepared,
+    check_tokens,
+    probe_pixels,
+    reframed,
+    resampling,
+)
 from vlmbook.models.configs import ADAPTER_CONFIG
 from vlmbook.models.recipe import Recipe
-from vlmbook.models.settings import reframed, resampling
 from vlmbook.progress import headless
 
 if TYPE_CHECKING:
