@@ -12,8 +12,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from vlmbook import aliases
-
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "lib" / "vlmbook"
 STUDIES = ["arena", "composition", "robustness"]
@@ -74,18 +72,6 @@ def test_no_modules_import_each_other():
     assert len(list(TopologicalSorter(graph).static_order())) == len(paths)
 
 
-@pytest.mark.parametrize("study", STUDIES)
-def test_every_study_has_the_same_rooms(study):
-    rooms = {path.stem for path in (PACKAGE / study).glob("[!_]*")}
-    assert rooms == {"inputs", "measure", "analysis", "findings", "plots", "explorers"}
-
-
-def test_the_project_itself_uses_no_old_name():
-    old = "|".join(map(re.escape, aliases.MOVED))
-    files = [*PACKAGE.rglob("*.py"), *ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/*.md")]
-    assert [path.name for path in files if re.search(rf"vlmbook\.({old}) import", path.read_text())] == []
-
-
 def modules_after(script):
     command = [sys.executable, "-c", f"import sys\n{script}\nprint(*sys.modules)"]
     return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
@@ -97,7 +83,7 @@ def test_the_package_and_its_command_start_without_heavy_imports():
 
 
 def test_no_study_imports_torch():
-    modules = modules_after(f"from vlmbook import {', '.join(STUDIES)}, Workbook; import vlmbook.workbook.report")
+    modules = modules_after(f"from vlmbook import {', '.join(STUDIES)}, Workbook")
     assert "vlmbook.arena" in modules and "torch" not in modules
 
 

@@ -25,8 +25,15 @@ def test_the_store_still_serves_its_model_without_weights(cache, monkeypatch):
 @pytest.mark.parametrize("path", sorted(V1.glob("*.parquet")), ids=lambda path: path.stem)
 def test_each_table_opens_whole(path):
     table = data.load_table(path)
-    assert table.to_dict("list") == pq.read_table(path).to_pydict()
+    stored = pq.read_table(path).to_pydict()
+    assert table[list(stored)].to_dict("list") == stored
+    assert set(table.origin) == {"measured"} and data.origin(table).startswith("measured on 20")
     assert table.attrs["vlmbook"]["kind"] == path.stem
+
+
+@pytest.mark.parametrize(("name", "mean"), [("predictions", 1 / 11), ("trial_results", 0)])
+def test_the_verbs_take_the_tables_of_earlier_releases(name, mean):
+    assert vb.summarize(data.load_table(V1 / f"{name}.parquet")).estimate.tolist() == [mean]
 
 
 def test_the_studies_still_understand_their_tables():

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import zlib
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,22 +19,59 @@ FORMAT = 1
 MEASURED_NOW = "measured in this run"
 UNKNOWN_ORIGIN = "of unknown origin"
 _KEY = "vlmbook"
+_TRIAL = ["image", "level", "complexity", "setting", "skill", "part"]
 
 
 def stamp(table: pd.DataFrame, origin: str | Path | pd.DataFrame = "measured") -> pd.DataFrame:
-    """Mark where a table's numbers come from, for footers, and return it.
+    """Set the column `origin`, from which footers are written, and return the table.
 
     `origin` is "measured", "published", the `Path` of the user's file, or the table that this one was computed from.
-    The mark lives in `attrs`, so it survives slices, and `pd.concat` of tables whose `attrs` are equal.
     """
-    if isinstance(origin, pd.DataFrame):
-        table.attrs.pop(_KEY, None)
-        table.attrs |= {key: origin.attrs[key] for key in (_KEY, "title") if key in origin.attrs}
-    elif isinstance(origin, Path):
-        table.attrs[_KEY] = {"origin": f"read from {origin.absolute().name}"}
-    else:
-        table.attrs[_KEY] = {"origin": origin}
+    table.attrs.pop(_KEY, None)
+    if not isinstance(origin, pd.DataFrame):
+        table["origin"] = f"read from {origin.absolute().name}" if isinstance(origin, Path) else origin
+        table.attrs[_KEY] = {}
+        return table
+    table.attrs |= origin.attrs
+    if "origin" in origin and "model" in origin and "model" in table:
+        table["origin"] = table["model"].map(origin.groupby("model", observed=True)["origin"].agg(_distinct))
+    elif "origin" in origin:
+        table["origin"] = _distinct(origin["origin"])
     return table
+
+
+def _distinct(origins: pd.Series) -> str:
+    return " and ".join(origins.fillna(UNKNOWN_ORIGIN).unique())
+
+
+def as_scores(table: pd.DataFrame, dataset: str = "") -> pd.DataFrame:
+    """Predictions, trial results or instructions' scores, with the columns of a scores table that they lack."""
+    if "model" not in table:
+        return table
+    if {"image", "correct", "setting"} <= set(table):
+        keys = table.filter(_TRIAL).astype("string").fillna("")
+        keys = keys.assign(digest=digests(table) if {"caption", "negatives"} <= set(table) else table.get("digest", ""))
+        item = ["/".join(map(str, row)) for row in keys.itertuples(index=False)]
+        added = {"item": item, "score": table["correct"].astype(float), "cluster": table["image"]}
+    elif {"image", "correct"} <= set(table):
+        added = {"item": table["image"], "score": table["correct"].astype(float)}
+    elif {"instruction", "score"} <= set(table):
+        added = {"item": table["instruction"]}
+    else:
+        return table
+    return table.assign(
+        **{name: values for name, values in ({"dataset": dataset} | added).items() if name not in table}
+    )
+
+
+def digests(trials: pd.DataFrame) -> np.ndarray:
+    """A number for each trial that changes with its caption or negatives. A row without its text keeps its own."""
+    rows = zip(trials["caption"], trials["negatives"], trials.get("digest", [0] * len(trials)), strict=True)
+    found = [
+        zlib.crc32("\n".join([caption, *negatives]).encode()) if isinstance(caption, str) else digest
+        for caption, negatives, digest in rows
+    ]
+    return np.array(found, np.uint32)
 
 
 def save_table(table: pd.DataFrame, path: PathLike, *, kind: str, **about: object) -> Path:
@@ -41,6 +80,8 @@ def save_table(table: pd.DataFrame, path: PathLike, *, kind: str, **about: objec
     secrets.learn_environment()
     bare = secrets.hide_in_table(table).copy(deep=False)
     bare.attrs = {}
+    if "origin" in about and "origin" in bare:
+        bare["origin"] = about["origin"]
     arrow = pa.Table.from_pandas(bare, preserve_index=any(table.index.names))
     inherited = {"origin": "measured" if origin(table) == MEASURED_NOW else origin(table)}
     inherited |= {"title": table.attrs["title"]} if "title" in table.attrs else {}
@@ -52,7 +93,10 @@ def save_table(table: pd.DataFrame, path: PathLike, *, kind: str, **about: objec
 
 
 def load_table(path: PathLike) -> pd.DataFrame:
-    """Read a Parquet table. If vlmbook wrote it, `attrs["vlmbook"]` holds its provenance."""
+    """Read a Parquet table. If vlmbook wrote it, `attrs["vlmbook"]` holds its provenance.
+
+    A table of per-item results gains the columns of a scores table that it lacks.
+    """
     path = existing_file(path)
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
@@ -67,6 +111,9 @@ def load_table(path: PathLike) -> pd.DataFrame:
         if pa.types.is_list(field.type):  # as written, not as NumPy arrays
             table[field.name] = pd.Series(arrow[field.name].to_pylist(), index=table.index, dtype=object)
     if header:
+        table = as_scores(table, header.get("title", ""))
+        if "origin" not in table and header["origin"] != UNKNOWN_ORIGIN:
+            table["origin"] = "measured" if header["origin"].startswith("measured on") else header["origin"]
         table.attrs[_KEY] = header
     provenance.note_own_file(path, file_hash(path))
     return table
@@ -102,13 +149,16 @@ def record(table: pd.DataFrame, name: str, *, kind: str, origin: str = "recorded
 
 
 def origin(table: pd.DataFrame) -> str:
-    """Where a table's numbers come from, in the words of a figure's footer."""
-    header = table.attrs.get(_KEY)
-    if header is None:
+    """Where a table's numbers come from, in the words of a figure's footer.
+
+    The column decides. Only the time of a measurement comes from `attrs`, and is left unsaid once pandas drops them.
+    """
+    if "origin" not in table or table.empty:
         return UNKNOWN_ORIGIN
-    if header["origin"] != "measured":
-        return str(header["origin"])
-    never_saved = "created" not in header
-    if never_saved or (header["run"] and header["run"] == os.environ.get("VLMBOOK_RUN")):
-        return MEASURED_NOW
-    return f"measured on {header['created'][:10]}"
+    header, when = table.attrs.get(_KEY), "measured"
+    if header is not None and header.get("origin", "").startswith("measured on"):
+        when = header["origin"]
+    elif header is not None and header.get("origin", "measured") == "measured":
+        is_fresh = "created" not in header or (header["run"] and header["run"] == os.environ.get("VLMBOOK_RUN"))
+        when = MEASURED_NOW if is_fresh else f"measured on {header['created'][:10]}"
+    return _distinct(table["origin"].astype(object).replace("measured", when))

@@ -31,6 +31,10 @@ _LATEX = str.maketrans(
 )
 
 
+class Bold(str):
+    """A cell to set in bold. Only a column of dtype `object` keeps it."""
+
+
 def show(bundle: Mapping[str, object], metadata: Mapping[str, object] | None = None) -> None:
     """Show a MIME bundle in a notebook, or print its plain text in a script."""
     if get_ipython():
@@ -92,7 +96,8 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
     def column(values: pd.Series) -> pd.Series:
         present = values.dropna()
         if not pd.api.types.is_float_dtype(values):
-            return values.astype(object).map(str, na_action="ignore").fillna("")
+            texts = [cell if isinstance(cell, str) else str(cell) for cell in values.astype(object).fillna("")]
+            return pd.Series(texts, values.index, object, values.name)
         places = next((n for n in range(4) if ((present - present.round(n)).abs() < 1e-6).all()), 4)
         tiny = 0.5 * 10**-places
         return values.map(lambda x: f"{x:.0e}" if 0 < abs(x) < tiny else f"{x + 0:.{places}f}", na_action="ignore")
@@ -105,10 +110,19 @@ def table_html(table: pd.DataFrame, *, most: int = SHOWN_ROWS) -> str:
     """A table's first rows."""
     cells = _readable(table.head(most))
     head = "".join(f"<th>{html.escape(str(name))}</th>" for name in cells.columns)
-    rows = ["".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in cells.to_numpy()]
+    rows = ["".join(map(_cell_html, row)) for row in cells.to_numpy()]
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     more = f"<p>The first {most} of {len(table):,} rows.</p>" if len(table) > most else ""
     return f'<table class="dataframe {NO_MATH}"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}'
+
+
+def _cell_html(cell: str) -> str:
+    return f"<td><b>{html.escape(cell)}</b></td>" if isinstance(cell, Bold) else f"<td>{html.escape(cell)}</td>"
+
+
+def _cell_latex(cell: object) -> str:
+    text = str(cell).translate(_LATEX)
+    return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
 
 
 def table_csv(table: pd.DataFrame) -> str:
@@ -125,8 +139,6 @@ def table_latex(table: pd.DataFrame) -> str:
     """A booktabs `tabular`."""
     cells = _readable(table)
     align = "".join("r" if pd.api.types.is_numeric_dtype(dtype) else "l" for dtype in flat(table).dtypes)
-    head, *body = (
-        " & ".join(str(cell).translate(_LATEX) for cell in row) + r" \\" for row in [cells.columns, *cells.to_numpy()]
-    )
+    head, *body = (" & ".join(map(_cell_latex, row)) + r" \\" for row in [cells.columns, *cells.to_numpy()])
     lines = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
     return "\n".join(lines) + "\n"

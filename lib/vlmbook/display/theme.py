@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import matplotlib.style
@@ -20,14 +20,16 @@ from vlmbook.errors import InputError
 Palette = str | Sequence[str] | Mapping[str, str] | None
 Handle = Artist | tuple[Artist, ...]
 
-# Okabe and Ito's colour-blind-safe set without its yellow and black, then four of Paul Tol's muted colours.
-PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#999933", "#44AA99"]
+# Okabe and Ito's colour-blind-safe set without its yellow and black, then six of Paul Tol's.
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
+PALETTE += ["#332288", "#882255", "#999933", "#44AA99", "#663333", "#117733"]
 GREY = "#8C8C8C"
 INK = "#222222"
 MARKERS = "osD^vP<X>h"
 
 _SKILLS = ["object", "attribute", "relation"]
 _SOURCES = ["laion-2b", "openai", "datacomp", "laion-400m", "commonpool", "webli", "dfn", "metaclip", "laion-80m"]
+_SOURCES += ["yfcc", "cc12m"]
 _FIXED = {name: slot for names in (_SKILLS, [f"{s}s" for s in _SKILLS], _SOURCES) for slot, name in enumerate(names)}
 _NEUTRAL = ("supervised", "chance", "other")
 _STRONGEST = 4  # a new name starts among this many colours
@@ -69,6 +71,16 @@ def use() -> None:
     mpl.style.use({key: value for key, value in settings.items() if current[key] == default[key]})
 
 
+def subplots(*grid: int, **options: Any) -> tuple[Figure, Any]:
+    """`plt.subplots` in the theme. A notebook shows the figure when a cell returns it, and only then."""
+    from matplotlib import pyplot as plt
+
+    use()
+    figure, axes = plt.subplots(*grid, **options)  # type: ignore[call-overload]
+    plt.close(figure)
+    return figure, axes
+
+
 def cycle(palette: Palette = None) -> list[str]:
     """The colours in order: of `palette`, else of the user's rcParams, else of the theme."""
     if palette is None or isinstance(palette, Mapping):
@@ -104,7 +116,7 @@ def styles(names: Iterable[str], palette: Palette = None) -> dict[str, Style]:
 
 
 def colours(names: Iterable[str], palette: Palette = None) -> dict[str, str]:
-    """The colours of `styles`."""
+    """A colour for each name, which it keeps from figure to figure. It suits seaborn's `palette`."""
     return {name: style.color for name, style in styles(names, palette).items()}
 
 

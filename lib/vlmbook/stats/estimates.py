@@ -2,15 +2,21 @@
 
 import gc
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
+
+from vlmbook.errors import InputError
 
 ALPHA = 0.05
 POWER = 0.8
 Z = float(ndtri(1 - ALPHA / 2))
+# The smallest effect of interest on each scale. 35 Elo points win 55% of battles; 0.1 logits are 2 points at 70%.
+MATTERS = {"share": 0.02, "Elo": 35, "logit": 0.1, "correlation": 0.3}
 
 
 def t_quantile(dof: ArrayLike) -> np.ndarray:
@@ -40,6 +46,62 @@ def holm(p: ArrayLike) -> np.ndarray:
     return corrected
 
 
+def verdicts(lower: ArrayLike, upper: ArrayLike, p: ArrayLike, matters: ArrayLike) -> np.ndarray:
+    """`higher` or `lower` if beyond noise, `small` if the interval holds nothing that matters, else `cannot tell`."""
+    lower, upper, matters = (np.asarray(values, float) for values in (lower, upper, matters))
+    told, small = beyond_noise(lower, upper, p), (-matters < lower) & (upper < matters)
+    return np.select([told & (lower > 0), told, small], ["higher", "lower", "small"], "cannot tell")
+
+
+def with_verdicts(estimates: pd.DataFrame) -> pd.DataFrame:
+    """The table with `p_holm` and `verdict` over all of its rows. Call it again after joining or filtering tables."""
+    table = estimates.drop(columns=["p_holm", "verdict"], errors="ignore")
+    table = table if "p" in table else table.assign(p=np.nan)
+    corrected, place = holm(table["p"]), table.columns.get_loc("p") + 1
+    table.insert(place, "verdict", verdicts(table["lower"], table["upper"], corrected, units(table)["matters"]))
+    table.insert(place, "p_holm", corrected)
+    return table
+
+
+def units(estimates: pd.DataFrame) -> pd.DataFrame:
+    """The table with its optional columns filled in, and the `scale` and `digits` with which each row is written."""
+    if absent := [name for name in ("estimate", "lower", "upper") if name not in estimates]:
+        raise InputError(f"Estimates need the columns {', '.join(absent)}. Make them with `summarize` or `compare`.")
+    table = estimates.reset_index(drop=True)
+    for name, default in {"n": 0, "unit": "share", "matters": np.nan, "higher_is_better": True}.items():
+        table[name] = table[name].where(table[name].notna(), default) if name in table else default
+    matters = table["matters"].astype(float).fillna(table["unit"].map(MATTERS).astype(float))
+    scale = np.where(table["unit"] == "share", 100, 1)
+    step = (scale * matters).where(matters > 0, 0.1)
+    digits = np.where(table["unit"] == "share", 1, np.ceil(1 - np.log10(step)).clip(0, 6).astype(int))
+    return table.assign(matters=matters, scale=scale, digits=digits).astype({"higher_is_better": bool})
+
+
+def facets_of(estimates: pd.DataFrame) -> list[str]:
+    """The columns that say what each row is about: those before `estimate`."""
+    return list(estimates.columns[: estimates.columns.get_loc("estimate")])
+
+
+def labels(estimates: pd.DataFrame, without: Sequence[str] = ()) -> list[str]:
+    """A name for each row from its facets, such as "relation (tri_he)". A bare number gets its column's name."""
+    names = [name for name in facets_of(estimates) if name not in without]
+    if "facet" in names:
+        names.remove("facet")
+
+    def words(row: dict) -> str:
+        parts = []
+        for name in reversed(names):
+            value, column = row[name], row.get("facet", name) if name == "value" else name
+            if isinstance(value, str):
+                parts.append(value)
+            elif pd.notna(value):
+                parts.append(f"{column} {value:g}" if isinstance(value, float) else f"{column} {value}")
+        first, *rest = [part for part in parts if part] or [""]
+        return f"{first} ({', '.join(rest)})" if rest else first
+
+    return [words(row) for row in estimates.to_dict("records")]
+
+
 def signed(value: float, digits: int = 1) -> str:
     """A number with a true minus sign, which a spreadsheet does not take for the start of a formula."""
     return f"{value:z.{digits}f}".replace("-", "−")
@@ -64,6 +126,11 @@ class Estimate:
     def beyond_noise(self) -> bool:
         """Whether it differs from zero, by the rule of `stats.beyond_noise`."""
         return bool(beyond_noise(self.lower, self.upper, self.p))
+
+    def columns(self, *, p: bool = True) -> dict[str, float]:
+        """As a row of a table of estimates."""
+        row = {"estimate": self.value, "lower": self.lower, "upper": self.upper, "n": self.n}
+        return row | {"p": self.p} if p else row
 
     def __neg__(self) -> "Estimate":
         return Estimate(-self.value, -self.upper, -self.lower, self.n, self.p)
@@ -90,7 +157,9 @@ class Estimate:
     def stated(self, items: str, *, unit: str = "points", scale: float = 100, digits: int = 1) -> str:
         """For a sentence: "4.2 points (95% interval 1.0 to 7.5; 300 images)"."""
         value, lower, upper = (signed(scale * number, digits) for number in (self.value, self.lower, self.upper))
-        return f"{value} {unit} (95% interval {lower} to {upper}; {self.n:,} {items})"
+        size = "no score" if math.isnan(self.value) else f"{value} {unit}".strip().replace(" %", "%")
+        interval = f"95% interval {lower} to {upper}" if self.known else "no interval"
+        return f"{size} ({interval}; {self.n:,} {items})" if self.n else f"{size} ({interval})"
 
     def text(self, *, scale: float = 100, digits: int = 1) -> str:
         """For a table's cell, in points by default: "4.2 [1.0, 7.5]"."""
@@ -98,3 +167,32 @@ class Estimate:
             return "unknown"
         value, lower, upper = (signed(scale * number, digits) for number in (self.value, self.lower, self.upper))
         return f"{value} [{lower}, {upper}]" if self.known else f"{value} [no interval]"
+
+
+def across_runs(estimate: Estimate, *runs: ArrayLike) -> Estimate:
+    """An estimate from the mean of several runs, widened from the noise of its items to that of training too.
+
+    runs: for each model in the estimate, the value that each of its runs gave. Student's margin for them, on Welch's
+    degrees of freedom, is added in quadrature.
+    """
+    from scipy.optimize import brentq
+
+    repeated = [values for values in map(np.asarray, runs) if len(values) > 1]
+    parts = np.array([values.var(ddof=1) / len(values) for values in repeated])
+    if not estimate.known or parts.sum() <= 1e-24:
+        return estimate
+    if np.isnan(parts).any():
+        return Estimate(estimate.value, np.nan, np.nan, estimate.n)
+    dof = parts.sum() ** 2 / (parts**2 / [len(values) - 1 for values in repeated]).sum()
+    value, down, up = estimate.value, estimate.value - estimate.lower, estimate.upper - estimate.value
+
+    def margin(of_items: float, alpha: float = ALPHA) -> float:
+        return math.hypot(of_items * ndtri(alpha / 2) / Z, stdtrit(dof, alpha / 2) * math.sqrt(parts.sum()))
+
+    def overshoot(log_alpha: float) -> float:
+        return margin(down if value > 0 else up, math.exp(log_alpha)) - abs(value)
+
+    # The p-value is the level at which the interval would just reach zero.
+    log_p = 0 if overshoot(0) >= 0 else -40 if overshoot(-40) <= 0 else brentq(overshoot, -40, 0)
+    p = np.maximum(estimate.p, math.exp(log_p))
+    return Estimate(value, value - margin(down), value + margin(up), estimate.n, float(p))

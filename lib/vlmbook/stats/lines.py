@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from vlmbook.errors import InputError
@@ -59,12 +60,15 @@ class Line:
 def fit_line(x: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Line:
     """Least squares. Points that share a value of `groups`, such as probes on one backbone, may be alike.
 
-    With groups, `prediction` is for a point from a new group.
+    With groups, `prediction` is for a point from a new group. One that lacks x or y is not used or counted.
     """
     from statsmodels.regression.linear_model import OLS
 
     x, y = np.asarray(x, float), np.asarray(y, float)
-    codes = cluster_codes(groups, len(x))
+    whole = ~(np.isnan(x) | np.isnan(y))
+    x, y, codes = x[whole], y[whole], pd.factorize(cluster_codes(groups, len(x))[whole])[0]
+    if not np.isfinite([x, y]).all():
+        raise InputError("A point is infinite, as the logit of 0 or 1 is. Leave it out, or use another scale.")
     count = len(np.unique(codes))
     if count < MIN_POINTS or np.ptp(x) == 0:
         raise InputError(f"A line needs {MIN_POINTS} independent points that differ in x, and there are {count}.")

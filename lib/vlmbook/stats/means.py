@@ -9,6 +9,8 @@ from vlmbook.errors import InputError
 from vlmbook.stats.clusters import Columns, Means, cluster_codes, cluster_means, grouped_means
 from vlmbook.stats.estimates import ALPHA, Estimate, Z, t_quantile
 
+_ENOUGH_SIGNS = 6  # Fewer clusters than this go the same way by luck more than once in twenty.
+
 
 def mean(
     rows: pd.DataFrame,
@@ -48,6 +50,10 @@ def paired_difference(a: ArrayLike, b: ArrayLike, clusters: ArrayLike | None = N
     [margin], [t_test_p] = _t_test(_one_mean(gaps, codes))
     lower, upper = _hits_interval(gaps, codes) if np.isin([a, b], (0, 1)).all() else (value - margin, value + margin)
     p = _p_value(totals[totals != 0], t_test_p)
+    if np.isnan(lower) and len(totals) >= _ENOUGH_SIGNS:
+        # Every cluster has the same gap. If that is none, the interval allows for items that were not met.
+        unmet = 0 if totals.any() else (1 - ALPHA ** (1 / len(totals))) * np.ptp([a, b])
+        lower, upper = value - unmet, value + unmet
     if p >= ALPHA:
         lower, upper = np.minimum(lower, 0), np.maximum(upper, 0)
     return Estimate(value, float(lower), float(upper), len(totals), p)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from vlmbook.stats.clusters import Columns, grouped_means
+from vlmbook.stats.clusters import Columns, Means, grouped_means
 from vlmbook.stats.estimates import ALPHA, POWER, Estimate, Z, t_quantile
 
 _FEW_ITEMS = 5
@@ -63,6 +63,14 @@ def proportion(
     from statsmodels.stats.proportion import proportion_confint
 
     means, index = grouped_means(rows, value, by, cluster, weight)
+    share, effective_n = means.mean.clip(0, 1), effective_size(means)
+    lower, upper = proportion_confint(share * effective_n, effective_n, ALPHA, method="wilson")
+    interval = {"lower": np.minimum(lower, share), "upper": np.maximum(upper, share)}
+    return pd.DataFrame({name: share, **interval, "n": means.n, "clusters": means.clusters}, index)
+
+
+def effective_size(means: Means) -> np.ndarray:
+    """How many independent items each group's share is worth."""
     share = means.mean.clip(0, 1)
     variance = np.where(means.variance > 1e-15, means.variance, np.inf)
     widening = t_quantile(np.maximum(means.clusters - 1, 1)) / Z
@@ -70,11 +78,7 @@ def proportion(
     # Near 0 or 1, too few clusters go the rarer way to show how alike their rows are, so lean towards the worst case.
     rarer_clusters = means.clusters * np.minimum(share, 1 - share)
     worst_case_weight = 1 / (1 + rarer_clusters)
-    effective_n = 1 / (worst_case_weight / means.worst_case_n + (1 - worst_case_weight) / observed_n)
-
-    lower, upper = proportion_confint(share * effective_n, effective_n, ALPHA, method="wilson")
-    interval = {"lower": np.minimum(lower, share), "upper": np.maximum(upper, share)}
-    return pd.DataFrame({name: share, **interval, "n": means.n, "clusters": means.clusters}, index)
+    return 1 / (worst_case_weight / means.worst_case_n + (1 - worst_case_weight) / observed_n)
 
 
 def lead_over_chance(share: float, lower: float, upper: float, n: int, chance: float, p: float = math.nan) -> Estimate:

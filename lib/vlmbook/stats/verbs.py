@@ -1,0 +1,136 @@
+"""From scores to estimates: means, paired differences and slopes, for each model and dataset."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from vlmbook.errors import InputError, unknown
+from vlmbook.stats import regression
+from vlmbook.stats.clusters import Columns
+from vlmbook.stats.estimates import Estimate, across_runs, with_verdicts
+from vlmbook.stats.means import mean, paired_difference
+from vlmbook.stats.proportions import exact_interval, proportion
+from vlmbook.stats.scores import checked_scores, facets, groups, item_means, run_means, scales
+
+
+def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
+    """Each model's mean on each dataset and each value of `by`, with a 95% interval.
+
+    `n` counts the clusters that were used. `missing` counts the items without a score, those that only other models
+    have among them. To say which model is better, use `compare`.
+
+    >>> vb.summarize(scores, by="skill")
+    """
+    scores = checked_scores(scores)
+    by, found = facets(scores, by), []
+    for name, dataset, scale in scales(scores):
+        for model, own in dataset.groupby("model", sort=False, observed=True):
+            lacking = dataset[~dataset["item"].isin(own["item"])].drop_duplicates("item").assign(score=np.nan)
+            for facet, rows in groups(pd.concat([own, lacking]), by):
+                if rows["model"].ne(model).all():
+                    continue
+                items, runs = item_means(rows), run_means(rows)
+                columns = across_runs(_mean(items, scale["unit"] == "share"), runs).columns(p=False)
+                if scale["unit"] == "share":
+                    columns |= {end: np.clip(columns[end], 0, 1) for end in ("lower", "upper")}
+                counts = {"missing": rows["item"].nunique() - len(items), "runs": len(runs)}
+                found.append({"model": model} | name | facet | columns | counts | scale)
+    return pd.DataFrame(found)
+
+
+def _mean(items: pd.DataFrame, is_share: bool) -> Estimate:
+    if items.empty:
+        return Estimate(np.nan, np.nan, np.nan)
+    if is_share and items["score"].isin([0, 1]).all() and items["cluster"].is_unique:
+        lower, upper = exact_interval(items["score"].mean(), len(items))
+        return Estimate(items["score"].mean(), float(lower), float(upper), len(items))
+    row = (proportion if is_share else mean)(items, "score", cluster="cluster").iloc[0]
+    return Estimate(row["estimate"], row["lower"], row["upper"], int(row["clusters"]))
+
+
+def compare(scores: pd.DataFrame, a: str, b: str | Sequence[str], by: Columns = ()) -> pd.DataFrame:
+    """Model `a` less model `b`, or each of several, on the items that both have: a row for each dataset and `by`.
+
+    `missing` counts the items that either lacks. `p_holm` and `verdict` are corrected over all of the rows. With
+    several runs of a model, the interval covers the spread between them too.
+
+    >>> vb.compare(scores, "mine", "base", by="skill")
+    """
+    scores = checked_scores(scores)
+    by, baselines = facets(scores, by), list(b) if pd.api.types.is_list_like(b) else [b]
+    for model in (a, *baselines):
+        if not scores["model"].eq(model).any():
+            raise unknown("model", model, map(str, scores["model"].unique()))
+    if a in baselines or not baselines:
+        raise InputError(f"Name another model to compare {a} with.")
+    if set(by) & {"score", "run", "seed", "correct"}:
+        raise InputError("Group a comparison by what the items are, such as their class, and not by a score or a run.")
+    found = []
+    for baseline in baselines:
+        for name, pair, scale in scales(scores[scores["model"].isin([a, baseline])]):
+            # An item's facets are taken from the first model, so the second needs none of its own.
+            items = pair.iloc[pair["model"].ne(a).argsort(kind="stable")].drop_duplicates("item")
+            about = items[list(dict.fromkeys(["item", "cluster", *by]))]
+            rows = about.merge(pair[["item", "model", "score", "run"]], on="item")
+            for facet, group in groups(rows, by):
+                gap = _difference(
+                    group[group["model"] == a], group[group["model"] == baseline], group["item"].nunique()
+                )
+                found.append({"model": a, "baseline": baseline} | name | facet | gap | scale)
+    table = pd.DataFrame(found)
+    if not table["n"].any():
+        raise InputError(f"{a} and {b} have a score for no common item. Measure both on the same items and dataset.")
+    return with_verdicts(table)
+
+
+def _difference(first: pd.DataFrame, second: pd.DataFrame, items: int) -> dict[str, float]:
+    both = item_means(first).join(item_means(second)["score"].rename("other"), how="inner")
+    runs, other_runs = (run_means(rows[rows["item"].isin(both.index)]) for rows in (first, second))
+    gap = across_runs(paired_difference(both["score"], both["other"], both["cluster"]), runs, other_runs)
+    return gap.columns() | {"missing": items - len(both), "runs": len(runs), "baseline_runs": len(other_runs)}
+
+
+def slopes(
+    scores: pd.DataFrame, formula: str, by: Columns = (), *, within: str | None = None, fit: str = "ols"
+) -> pd.DataFrame:
+    """A statsmodels formula fitted to each model, dataset and `by`, with errors clustered: a row for each `term`.
+
+    A slope that the data cannot give is blank, and `note` says why. `missing` counts the rows that lack a value.
+
+    within: a column whose values each get their own intercept, such as "ladder".
+    fit: "ols", or "logistic" for slopes in log odds.
+
+    >>> vb.slopes(scores, "score ~ objects + attributes", by="skill")
+    """
+    scores = checked_scores(scores)
+    by, found = facets(scores, by), []
+    named = [name for name in scores if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w(])", formula)]
+    for name, dataset, scale in scales(scores):
+        if fit == "logistic":
+            scale = {"unit": "logit", "higher_is_better": scale["higher_is_better"]}
+        for facet, rows in groups(dataset, ["model", *by]):
+            whole = rows.dropna(subset=[*named, *facets(scores, within or ())])
+            about = {"model": facet["model"]} | name | facet
+            counts = {"missing": len(rows) - len(whole), "runs": whole["run"].nunique()}
+            for term, slope, note in _slopes(formula, whole, within, fit):
+                found.append(about | {"term": term} | slope.columns() | counts | {"note": note} | scale)
+    return with_verdicts(pd.DataFrame(found))
+
+
+def _slopes(formula: str, rows: pd.DataFrame, within: str | None, fit: str) -> list[tuple[str, Estimate, str]]:
+    if rows.empty:
+        return [(formula.partition("~")[2].strip(), Estimate(np.nan, np.nan, np.nan), "no row has every value")]
+
+    def fitted(part: pd.DataFrame) -> pd.DataFrame:
+        table = regression.slopes(formula, part, cluster="cluster", within=within, fit=fit)
+        return table.drop(index="Intercept", errors="ignore")
+
+    pooled, n = fitted(rows), rows["cluster"].nunique()
+    parts = [fitted(run) for _, run in rows.groupby("run")] if rows["run"].nunique() > 1 else [pooled]
+    runs = pd.concat([part["slope"] for part in parts], axis="columns")
+    return [
+        (term, across_runs(Estimate(row.slope, row.lower, row.upper, n, row.p), runs.loc[term].to_numpy()), row.note)
+        for term, row in pooled.iterrows()
+    ]
