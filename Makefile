@@ -2,9 +2,11 @@
 #                ONLY=21  MODELS=a,b  PROFILE=full  SET='name=value ...'  STRICT=1  SCHEDULER=local  FORCE=1  OUTPUT=dir
 # make report    MODELS=a,b: one self-contained page for a colleague
 # make lab       open the notebooks in JupyterLab
-# make test      ruff, mypy, pytest, and nbval on every notebook
+# make test      ruff, mypy, deptry, the quick tests, and nbval on every notebook
+# make test-all  those, and the slow tests: simulations, real weights, whole runs and the browser
+# make test-newest  install the wheel with the newest releases of everything, run it, and test it
 # make test-tex  compile the LaTeX tables, with pdflatex or tectonic
-# make lint      ruff and mypy alone
+# make lint      ruff, mypy and deptry alone
 # make bench     time vlmbook beside its peers (ONLY=text picks a group)
 # make record    measure the recorded tables again (ONLY=arena picks a study)
 # make docs      write the API reference and the glossary
@@ -41,7 +43,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 FIGURES = VLMBOOK_STRICT="$${ARG_STRICT:-$$VLMBOOK_STRICT}" $(BIN)/vlmbook figures --make=$@ --output="$${ARG_OUTPUT:-figures}" \
 	--only="$$ARG_ONLY" --models="$$ARG_MODELS" --scheduler="$$ARG_SCHEDULER" --set-line="$$ARG_SET"
 
-.PHONY: figures report lab test test-tex lint bench record docs env another-driver
+.PHONY: figures report lab test test-all test-newest test-tex lint bench record docs env another-driver
 
 figures: $(READY)
 	@$(FIGURES) --profile="$$ARG_PROFILE"
@@ -53,9 +55,17 @@ lab: $(READY)
 	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=.
 
 # A notebook's cells, like a file's tests, stay on one worker.
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup \
+	--nbval --nbval-current-env tests notebooks
+
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup \
-		--nbval --nbval-current-env tests notebooks
+	$(PYTEST) -m "not slow"
+
+test-all: lint
+	$(PYTEST)
+
+test-newest:
+	PYTHON=$(PYTHON) .ci/newest
 
 test-tex: $(READY)
 	$(BIN)/pytest tests/workbook/tex_tables.py
@@ -64,6 +74,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/deptry lib
 
 bench: $(READY)
 	$(BIN)/python -m pip install --quiet --no-deps --requirement benchmarks/peers.txt
@@ -86,7 +97,7 @@ DRIVER := $(or $(CUDA),$(BUILT_FOR))
 GPU_BUILD = $(if $(or $(DRIVER),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU')),'pytorch=*=cuda*')
 
 # An environment is brought up to date by the kind of tool that built it.
-$(READY): pyproject.toml environment.yml $(if $(filter-out $(BUILT_FOR),$(CUDA)),another-driver)
+$(READY): pyproject.toml environment.yml constraints.txt $(if $(filter-out $(BUILT_FOR),$(CUDA)),another-driver)
 ifneq ($(and $(CONDA),$(if $(wildcard .venv/pyvenv.cfg),,yes)),)
 	$(addprefix CONDA_OVERRIDE_CUDA=,$(DRIVER)) $(CONDA) $(if $(wildcard .venv/conda-meta),install,create) --yes --quiet \
 		--prefix ./.venv --override-channels --channel conda-forge $(PACKAGES) $(GPU_BUILD)
@@ -95,7 +106,7 @@ else
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "vlmbook needs Python 3.11 or later: set PYTHON=.")'
 	$(if $(CUDA),@echo "pip cannot choose a CUDA version. On Linux it installs torch's own GPU build.")
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --editable '.[test]'
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[test]'
 endif
 	echo $(DRIVER) >.venv/.cuda
 	touch $@

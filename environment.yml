@@ -11,6 +11,7 @@ dependencies:
   - editables
   - anywidget>=0.11
   - backports.zstd
+  - dask-core
   - distributed
   - filelock
   - huggingface_hub
@@ -47,6 +48,7 @@ dependencies:
   - timm
   - torchvision
   - tqdm
+  - traitlets
   - transformers>=5.9
   - deptry
   - hypothesis

@@ -16,6 +16,8 @@ def pytest_collection_modifyitems(items):
     """A file's tests and a notebook's cells stay on one worker, and all the browser's tests share one browser."""
     for item in items:
         in_browser = item.path.parent.name == "browser_tests"
+        if in_browser:
+            item.add_marker(pytest.mark.slow)
         item.add_marker(
             pytest.mark.xdist_group("browser" if in_browser else f"{item.path.parent.name}.{item.path.stem}")
         )

@@ -25,7 +25,12 @@ LAYERS = [
     ["workbook"],
     ["cli"],
 ]
-CONDA_NAMES = {"pytorch": "torch", "open-clip-torch": "open_clip_torch", "matplotlib-base": "matplotlib"}
+CONDA_NAMES = {
+    "pytorch": "torch",
+    "open-clip-torch": "open_clip_torch",
+    "matplotlib-base": "matplotlib",
+    "dask-core": "dask",
+}
 BUILD_TOOLS = {"python", "pip", "editables"}
 
 
@@ -39,6 +44,16 @@ def test_the_two_environments_are_in_step():
     assert {CONDA_NAMES.get(name, name): bound for name, bound in listed if name not in BUILD_TOOLS} == pip
     assert pip.keys() >= {"jupyterlab", "papermill", "torch", "open_clip_torch", "pandas", "seaborn", "statsmodels"}
     assert pip.keys() >= {"ipywidgets", "nbval"}
+
+
+def test_every_dependency_has_a_tested_version():
+    def name(requirement):
+        return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pins = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if not line.startswith("#")]
+    assert all(re.fullmatch(r"[\w.-]+==[\w.]+", pin) for pin in pins)
+    assert set(map(name, project["dependencies"] + project["optional-dependencies"]["test"])) <= set(map(name, pins))
 
 
 def imported_parts(path):

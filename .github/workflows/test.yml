@@ -11,5 +11,5 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      # The runner has conda, so the Makefile builds its environment with CPU torch. It also has a browser.
+      # The runner has conda, so the Makefile builds its environment with CPU torch.
       - run: make test CONDA=conda

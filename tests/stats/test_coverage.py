@@ -16,6 +16,8 @@ from scipy.stats import binom
 
 from vlmbook import stats
 
+pytestmark = pytest.mark.slow
+
 MANUAL = Path(__file__).parents[2] / "docs" / "statistics.md"
 
 
