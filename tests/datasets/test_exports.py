@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import tarfile
 
 import pytest
@@ -86,3 +87,18 @@ def test_an_interrupted_download_goes_on_from_the_shard_that_it_lacks(hub, tree,
         robustness.load_dataset("wds/imagenet-a")
     assert len(robustness.load_dataset("wds/imagenet-a")) == 2
     assert [line.rpartition("/")[2] for line in hub.asked if line.startswith("GET")] == ["1.tar"]
+
+
+def test_any_other_export_comes_with_its_own_names_templates_and_splits(hub, tree, tmp_path, oracle, monkeypatch):
+    folder = export(tmp_path / "export", 7, "goldfish", tree({"a.png": 1}) / "a.png")
+    shutil.copytree(folder / "test", folder / "train")
+    hub.push("datasets/clip-benchmark/wds_vtab-pets", folder)
+    pets = robustness.load_dataset("wds/vtab/pets")
+    assert not [line for line in hub.asked if "/train/" in line]
+    assert (repr(pets), pets.templates) == ("Oxford-IIIT Pet: 2 images, 7 classes", ("{}",))
+    assert robustness.zero_shot(oracle, pets)["rank"].tolist() == [1, 1]
+    assert pets.is_prompted_as_published() and not pets.is_prompted_as_published("a photo of a {}")
+    train = robustness.load_dataset("wds/vtab/pets", split="train")
+    assert (train.name, train.classes) == ("wds_vtab-pets_train", pets.classes)
+    monkeypatch.setenv("VLMBOOK_OFFLINE", "1")
+    assert robustness.load_dataset("wds/vtab/pets") == pets

@@ -240,7 +240,7 @@ def test_a_train_can_be_a_class(tree):
 
 
 def test_ones_own_v2_is_not_imagenets(tree, monkeypatch):
-    root = tree({"0/a.png": 0, "1/a.png": 1}, "v2")
+    root = tree({"0/a.png": 0, "500/a.png": 1}, "v2")
     monkeypatch.chdir(root.parent)
     for spec in (root, "v2"):
         with pytest.warns(UserWarning, match="classes of v2 are numbers"):

@@ -4,15 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from vlmbook import data
-from vlmbook.data import drawn
+from vlmbook.data import downloads, drawn
 from vlmbook.data.files import PathLike
-from vlmbook.datasets import exports, shards
-from vlmbook.datasets.benchmarks import LARGE, protocol, read_benchmark
-from vlmbook.datasets.classes import Classes, own_dataset
-from vlmbook.datasets.dataset import Category, Dataset, Labelled, assemble, positions
-from vlmbook.datasets.files import is_archive
-from vlmbook.datasets.layouts import image_folder, image_table
-from vlmbook.datasets.names import SAMPLES, canonical
+from vlmbook.datasets import shards
+from vlmbook.datasets.classes import Classes, Labelled, Listing, assemble, benchmark_dataset, own_dataset
+from vlmbook.datasets.dataset import Category, Dataset
+from vlmbook.datasets.layouts import image_folder, image_table, is_table_of_images, read_benchmark
+from vlmbook.datasets.names import LARGE, SAMPLES, canonical
 from vlmbook.errors import InputError, Unreachable, unknown
 
 GEIRHOS = {
@@ -27,24 +25,30 @@ KNOWN = (*LARGE, "imagenet_samples", *GEIRHOS, *SHAPES, *SAMPLES)
 
 
 def load_dataset(
-    spec: PathLike, path: PathLike | None = None, *, classes: Classes | None = None, from_hub: bool = False
+    spec: PathLike,
+    path: PathLike | None = None,
+    *,
+    classes: Classes | None = None,
+    from_hub: bool = False,
+    split: str | None = None,
 ) -> Dataset:
-    """A test set by name, or the user's own by the path of its folder, archive, table, shards or WebDataset export.
+    """A test set by name, or the user's own by the path of its folder, archive, table, list, shards or export.
 
-    A benchmark is read from `path` if given, and otherwise from the cache, the mirror or its URL. With `from_hub`, or
-    under CLIP_benchmark's name for it ("wds/imagenet1k"), one that is not here is downloaded as that tool's export,
-    after its terms and size are shown. `classes` is as for `image_folder`, and for the user's own images only.
+    A benchmark is read from `path` if given, and otherwise from the cache, the mirror or its URL. CLIP_benchmark's name
+    for an export, such as "wds/vtab/cifar100", downloads it after its terms and size are shown, and so does `from_hub`
+    for ImageNet and its shifts. `classes` and `split` are as for `image_folder`.
     """
-    name = known_name(spec)
-    if path is not None and name not in LARGE:
-        return replace(load_dataset(Path(path), classes=classes), name=str(spec))
-    if name is None:
-        return _own(Path(spec).expanduser(), classes)
-    if classes is not None:
-        raise InputError(f"{name} has its own classes. Leave `classes` out, or give the path of its images instead.")
+    name, export = known_name(spec), shards.export_name(spec)
+    if name is None or (path and name not in LARGE) or (split == "train" and (path or export)):
+        if export and not path:
+            path = shards.stored_export(export, split or "test") or shards.download_export(export, split or "test")
+        return _own(Path(path or spec).expanduser(), export or (str(spec) if path else None), classes, split)
+    if classes is not None or split not in (None, "test"):
+        raise InputError(f"{name} is one test set, with its own classes. For `classes` or `split`, give its path.")
     if name in LARGE:
-        from_hub = from_hub or str(spec).startswith("wds/")
-        return read_benchmark(name, Path(path).expanduser().absolute() if path else _locate(name, from_hub))
+        return read_benchmark(
+            name, Path(path).expanduser().absolute() if path else _locate(name, from_hub or bool(export))
+        )
     if name in PACS:
         return with_pacs_files(listed_pacs(name))
     if name in SHAPES:
@@ -53,10 +57,12 @@ def load_dataset(
         count, seed = (20 if name == DRAWN[0] else 8), 1 + DRAWN.index(name)
         return image_folder(drawn.shapes(count, seed, style=name.removeprefix("drawn_")), name=name)
     if name in GEIRHOS:
-        return _geirhos(name)
+        files, groups = data.fetch_all("geirhos", f"{GEIRHOS[name]}/*"), data.manifest("geirhos").facts["categories"]
+        listing = Listing([Labelled(image, file, image.split("/")[1]) for image, file in files.items()])
+        categories = tuple(Category(label, (label,), tuple(indices)) for label, indices in groups.items())
+        return replace(assemble(name, listing, categories, {key: i for i, key in enumerate(groups)}), pooling="mean")
     files = data.fetch_all(name, "*.JPEG")
-    labelled = [Labelled(image, file, image.split("_")[0]) for image, file in files.items()]
-    return assemble(name, labelled, *protocol("imagenet"))
+    return benchmark_dataset(name, Listing([Labelled(image, file, image) for image, file in files.items()]))
 
 
 def known_name(spec: PathLike) -> str | None:
@@ -69,44 +75,36 @@ def known_name(spec: PathLike) -> str | None:
 
 def listed_pacs(name: str) -> Dataset:
     """A domain of PACS without its files, so that a sample of it downloads no more than it needs."""
-    domain = name.removeprefix("pacs_")
-    images = [image for image in data.manifest("pacs").files if image.startswith(f"{domain}/")]
-    return own_dataset(name, [Labelled(image, Path(image), image.split("/")[1]) for image in images], None)
+    images = [image for image in data.manifest("pacs").files if image.startswith(name.removeprefix("pacs_") + "/")]
+    return own_dataset(name, Listing([Labelled(image, Path(image), image.split("/")[1]) for image in images]))
 
 
 def with_pacs_files(dataset: Dataset) -> Dataset:
-    files = {example.image: data.fetch("pacs", example.image) for example in dataset.examples}
+    files = data.fetch_many("pacs", [example.image for example in dataset.examples])
     return replace(dataset, examples=tuple(e._replace(path=str(files[e.image])) for e in dataset.examples))
 
 
-def is_table_of_images(path: Path) -> bool:
-    return path.is_file() and not is_archive(path) and not shards.is_shard(path)
-
-
-def _own(path: Path, classes: Classes | None) -> Dataset:
+def _own(path: Path, name: str | None, classes: Classes | None, split: str | None) -> Dataset:
     if not path.exists():
         raise InputError(f"There is no file or folder at {path}. {unknown('dataset', str(path), KNOWN)}")
-    return image_table(path, classes=classes) if is_table_of_images(path) else image_folder(path, classes=classes)
+    if not is_table_of_images(path):
+        dataset = image_folder(path, classes=classes, split=split)
+    elif split:
+        raise InputError(f"{path} is one table, with no splits. Leave `split` out.")
+    else:
+        dataset = image_table(path, classes=classes)
+    return replace(dataset, name=name + "_train" * (split == "train")) if name else dataset
 
 
 def _locate(name: str, from_hub: bool) -> Path:
-    name = name.removesuffix("_taori")
-    if name not in exports.ON_HUB:
-        return data.locate(name)
-    here = any(home.is_dir() and any(home.glob("[!.]*")) for home in data.downloads.homes(name))
-    if not here and (export := exports.downloaded(name)):
-        return export
-    if not here and from_hub:
-        return exports.download(name)
+    about = data.manifest(name.removesuffix("_taori"))
+    export = data.manifest("clip_benchmark").facts["benchmarks"].get(about.name)
+    if export and not any(home.is_dir() and any(home.glob("[!.]*")) for home in downloads.homes(about.name)):
+        if stored := shards.stored_export(export):
+            return stored
+        if from_hub:
+            return shards.download_export(export, terms=about.licence)
     try:
-        return data.locate(name)
+        return data.locate(about.name)
     except Unreachable as error:
-        raise Unreachable(f"{error} Or set from_hub=True to download CLIP_benchmark's export of it.") from error
-
-
-def _geirhos(name: str) -> Dataset:
-    files = data.fetch_all("geirhos", f"{GEIRHOS[name]}/*")
-    groups = data.manifest("geirhos").facts["categories"]
-    classes = tuple(Category(label, (label,), tuple(indices)) for label, indices in groups.items())
-    labelled = [Labelled(image, file, image.split("/")[1]) for image, file in files.items()]
-    return replace(assemble(name, labelled, classes, positions(groups)), pooling="mean")
+        raise Unreachable(f"{error}{' Or set from_hub=True, for its WebDataset export.' * bool(export)}") from error

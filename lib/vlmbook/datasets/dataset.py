@@ -1,8 +1,7 @@
 """A test set: images, their classes, and how its published protocol scores them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -24,14 +23,6 @@ class Example(NamedTuple):
     target: int  # index into the dataset's classes
 
 
-class Labelled(NamedTuple):
-    """An image as a reader finds it."""
-
-    image: str
-    file: Path
-    key: str  # its class as the layout spells it
-
-
 @dataclass(frozen=True)
 class Dataset:
     """Labelled images, and the classes to predict among."""
@@ -43,6 +34,7 @@ class Dataset:
     pooling: Literal["max", "mean"] = "max"  # how a classifier's probabilities combine within a class
     templates: tuple[str, ...] | None = None  # the dataset's own, if it ships any
     sampled_from: int | None = None
+    shipped: tuple[str, ...] | None = None  # the templates that it came with, whatever has replaced them
 
     def __post_init__(self) -> None:
         if len(self.classes) < 2:
@@ -73,6 +65,10 @@ class Dataset:
     def in_imagenet(self) -> bool:
         """Whether every class is mapped to ImageNet's, so that a supervised classifier can be measured."""
         return all(category.imagenet for category in self.classes)
+
+    def is_prompted_as_published(self, templates: str | Sequence[str] | None = None) -> bool:
+        """Whether these templates, or else its own, are those that published figures on it were measured with."""
+        return tuple(templates or self.templates or imagenet.templates()) == (self.shipped or imagenet.templates())
 
     def sample(self, n: int | None, *, seed: int = 0) -> "Dataset":
         """At most `n` images drawn at random, or all for None. Results on fewer than all are flagged as partial."""
@@ -130,23 +126,3 @@ def imagenet_classes(indices: Iterable[int] = range(1000)) -> tuple[Category, ..
 def named_classes(labels: Sequence[str]) -> tuple[Category, ...]:
     """Classes prompted by their labels, with underscores read as spaces."""
     return tuple(Category(label, (label.replace("_", " "),)) for label in labels)
-
-
-def positions(keys: Iterable[str]) -> dict[str, int]:
-    return {key: position for position, key in enumerate(keys)}
-
-
-def assemble(
-    name: str, labelled: Iterable[Labelled], classes: tuple[Category, ...], targets: Mapping[str, int]
-) -> Dataset:
-    """A dataset from the images that a reader found. `targets` gives the class of each key."""
-    examples = []
-    for image, file, key in labelled:
-        if key not in targets:
-            raise InputError(
-                f"{file}: {key!r} is none of the {len(classes):,} classes of {title(name)}. "
-                "Check that this is the right dataset, in the layout in which it is distributed."
-            )
-        examples.append(Example(image, str(file), targets[key]))
-    examples.sort(key=lambda example: (example.target, example.image))
-    return Dataset(name, classes, tuple(examples))

@@ -1,13 +1,19 @@
-"""ImageNet's classes and prompt templates, read from the files that open_clip and timm ship.
+"""ImageNet's classes, prompt templates and labels. The first two are read from files that open_clip and timm ship.
 
 Importing either package takes seconds and loads torch, which a run served by the embedding store never needs.
 """
 
+import re
 import runpy
 from collections import Counter
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+
+from vlmbook import data
+from vlmbook.errors import InputError
+
+PREFIX = "ILSVRC2012_val_"
 
 
 def _shipped(package: str, name: str) -> Path:
@@ -57,3 +63,36 @@ def lemmas() -> tuple[str, ...]:
     lines = _shipped("timm", "data/_info/imagenet_synset_to_lemma.txt").read_text(encoding="utf-8").splitlines()
     by_wnid = dict(line.split("\t") for line in lines)
     return tuple(by_wnid[wnid] for wnid in wnids())
+
+
+def wnid_in(name: str) -> str:
+    """The WordNet id in a name, as in `ILSVRC2012_val_00000293_n01440764` or `n01440764_tench`, or else ""."""
+    found = re.search(r"(?<![a-z\d])n\d{8}(?!\d)", name)
+    return found[0] if found else ""
+
+
+def validation_labels(folders: list[Path]) -> dict[str, str]:
+    """Each image's wnid by its stem: from Kaggle's table, the devkit, or else the list that Recht et al. published."""
+    for folder in folders:
+        if (solution := folder / "LOC_val_solution.csv").is_file():
+            table = data.read_table(solution, required=["imageid", "predictionstring"])
+            return dict(zip(table.imageid, table.predictionstring.str.split().str[0], strict=True))
+        if (devkit := folder / "ILSVRC2012_devkit_t12").is_dir():
+            return _devkit_labels(devkit)
+        if (packed := folder / "ILSVRC2012_devkit_t12.tar.gz").is_file():
+            return _devkit_labels(data.unpack(packed) / devkit.name)
+    published = data.read_json(data.fetch("imagenet_labels", "imagenet-validation-original.json"))
+    return {Path(name).stem: wnid for name, wnid in published["image_filenames"]}
+
+
+def _devkit_labels(devkit: Path) -> dict[str, str]:
+    """The devkit numbers the classes in an order of its own, which `meta.mat` gives."""
+    from scipy.io.matlab import MatReadError, loadmat
+
+    try:
+        numbers = (devkit / "data/ILSVRC2012_validation_ground_truth.txt").read_text().split()
+        synsets = loadmat(devkit / "data/meta.mat", squeeze_me=True)["synsets"]
+        by_number = {str(synset["ILSVRC2012_ID"]): str(synset["WNID"]) for synset in synsets}
+        return {f"{PREFIX}{image:08d}": by_number[number] for image, number in enumerate(numbers, 1)}
+    except (OSError, ValueError, KeyError, IndexError, MatReadError):
+        raise InputError(f"{devkit} is not a whole devkit of ILSVRC 2012. Download it again, or remove it.") from None

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vlmbook.data import clean_name
+from vlmbook.data import clean_name, manifest
 from vlmbook.errors import InputError
 
 
@@ -55,6 +55,7 @@ AVERAGE = "average"  # of a model's accuracies on the shifts
 BLIND = "no image"  # the source of a generative model that is shown no image
 SHIFTS = ("imagenet_v2", "imagenet_r", "imagenet_sketch", "objectnet")
 V2_VARIANTS = ("imagenet_v2", "imagenet_v2_top_images", "imagenet_v2_threshold")
+LARGE = ("imagenet", *V2_VARIANTS, "imagenet_r", "imagenet_sketch", "imagenet_a", "objectnet", "objectnet_taori")
 
 # Other datasets have a "sketch" or a "v2" too, so these are ImageNet's only where the context says so.
 _SHORT = {"v2": "imagenet_v2", "r": "imagenet_r", "a": "imagenet_a", "sketch": "imagenet_sketch"}
@@ -99,6 +100,8 @@ def title(name: str) -> str:
         return BENCHMARKS[name].title
     if name == AVERAGE:
         return "Average of the shifts"
+    if name.startswith("wds_") and (export := manifest("clip_benchmark").facts["exports"].get(name)):
+        return export["title"]
     if parts := _CORRUPTED.fullmatch(name):
         return f"{title(parts[1])}, {parts[2].replace('_', ' ').replace('jpeg', 'JPEG')} {parts[3]}"
     reference, _, shift = name.partition("_on_")

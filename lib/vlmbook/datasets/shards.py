@@ -1,71 +1,176 @@
-"""Parquet shards as the Hugging Face hub holds them: a row for each image, with its bytes and its label."""
+"""Images that are packed with their labels: the hub's Parquet files, and CLIP_benchmark's WebDataset exports.
+
+An export is `classnames.txt`, its templates, and `<split>/<i>.tar`, in which each image has a `.cls` or a `.txt`.
+"""
 
 import json
 import logging
+import os
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vlmbook import data
-from vlmbook.datasets.dataset import Labelled
-from vlmbook.errors import InputError, listed
+from vlmbook.data import downloads
+from vlmbook.data.files import existing_file, switch
+from vlmbook.data.manifests import File
+from vlmbook.datasets.classes import Labelled, Listing
+from vlmbook.errors import InputError, Unreachable, listed
 from vlmbook.progress import progress
 
+NAMES, TEMPLATES = "classnames.txt", "zeroshot_classification_templates.txt"
 _SPLITS = ("validation", "valid", "val", "test", "train")  # best first: a hub's test split often has no labels
-_LABELS = ("label", "labels", "class", "fine_label", "category", "target")
+_LABELS = ("label", "labels", "class", "fine_label", "category", "target", "cls", "wnid")
 
 
-def is_shard(file: Path) -> bool:
-    """Whether a file is a Parquet table that holds images, and not their paths."""
-    return file.suffix.lower() == ".parquet" and file.is_file() and _image_column(file) is not None
+def read(root: Path, split: str | None = None) -> Listing | None:
+    """What an export or Parquet files hold, or None if `root` is neither."""
+    if not is_export(root):
+        files = _parquet_files(root, split)
+        return _read_parquet(files) if files else None
+    images = [
+        Labelled(image, file, "".join(lines_of(file.with_suffix(".cls"))))
+        for image, file in export_images(root, split or "test").items()
+    ]
+    templates = lines_of(root / TEMPLATES) if (root / TEMPLATES).exists() else []
+    return Listing(images, _numbered(lines_of(root / NAMES)), tuple(t.replace("{c}", "{}") for t in templates if t))
 
 
-def shards_in(path: Path) -> list[Path]:
-    """The shard at `path`, or the shards of one split in a downloaded repository."""
-    if not path.is_dir():
-        return [path] if is_shard(path) else []
+def is_export(root: Path) -> bool:
+    return any((root / split / "nshards.txt").exists() for split in _SPLITS)
+
+
+def export_name(spec: object) -> str | None:
+    """The hub's name for what CLIP_benchmark calls "wds/vtab/pets", which is "wds_vtab-pets". None for a path."""
+    if isinstance(spec, str) and re.fullmatch(r"wds[/_][\w/-]+", spec) and not Path(spec).exists():
+        return "wds_" + spec[4:].replace("/", "-")
+    return None
+
+
+def export_images(root: Path, split: str) -> dict[str, Path]:
+    """Each image's file by its name, unpacked into the cache once."""
+    tars = _tars(root / split / "nshards.txt")
+    return {f"{Path(tar).stem}/{file.name}": file for tar in tars for file in data.list_images(data.unpack(root / tar))}
+
+
+def stored_export(name: str, split: str = "test", texts: Sequence[str] = (NAMES,)) -> Path | None:
+    """The folder of one of the hub's exports, if the cache or the mirror holds all of it."""
+    for home in downloads.homes(name):
+        if (count := home / split / "nshards.txt").is_file() and all(
+            (home / n).is_file() for n in (*texts, *_tars(count))
+        ):
+            return home
+    return None
+
+
+def download_export(name: str, split: str = "test", texts: Sequence[str] = (NAMES, TEMPLATES), terms: str = "") -> Path:
+    """Say how large `clip-benchmark/<name>` is and what its terms are, then download it into the cache."""
+    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+    base, count = f"{hub}/datasets/clip-benchmark/{name}/resolve/main/", f"{split}/nshards.txt"
+    if switch("VLMBOOK_OFFLINE"):
+        raise Unreachable(f"VLMBOOK_OFFLINE forbids downloads, and {name} is not here.")
+    files = {file: File(base + file, None) for file in (count, *texts)}
+    export = replace(data.manifest("clip_benchmark"), name=name, title=name, files=files)
+    size = 0
+    for tar in _tars(downloads.obtain(export, count)):
+        files[tar], length = _describe(base + tar)
+        size += length
+    logging.getLogger("vlmbook").warning(
+        f"Downloading CLIP_benchmark's export clip-benchmark/{name}: {size / 1e9:,.2f} GB, and as much again to "
+        f"unpack. By using it you accept its terms: {terms or export.licence}."
+    )
+    for file in files:
+        downloads.obtain(export, file)
+    return stored_export(name, split, texts) or downloads.homes(name)[0]
+
+
+def _describe(url: str) -> tuple[File, int]:
+    """A shard and its size. The hub gives a large file's SHA-256, which the download is checked against."""
+    import requests
+
+    try:
+        answer = requests.head(url, timeout=30)
+        if answer.is_redirect and "X-Linked-Size" not in answer.headers:  # to a renamed dataset, or from a mirror
+            last = requests.head(url, timeout=30, allow_redirects=True)
+            answer = next((step for step in last.history if "X-Linked-Size" in step.headers), last)
+        answer.raise_for_status()
+    except requests.RequestException as error:
+        raise Unreachable(f"{url} cannot be reached. Try again: what has been downloaded is kept.") from error
+    digest = re.search(r"[0-9a-f]{64}", answer.headers.get("X-Linked-Etag", ""))
+    size = answer.headers.get("X-Linked-Size") or answer.headers.get("Content-Length", "0")
+    return File(url, digest[0] if digest else None), int(size)
+
+
+def _tars(count_file: Path) -> list[str]:
+    count = "".join(lines_of(count_file))
+    if not count.isdecimal() or int(count) == 0:
+        raise InputError(f"{count_file} must hold the number of shards, not {count[:40]!r}.")
+    return [f"{count_file.parent.name}/{number}.tar" for number in range(int(count))]
+
+
+def lines_of(path: Path) -> list[str]:
+    try:
+        return [line.strip() for line in existing_file(path).read_text("utf-8-sig").rstrip().split("\n")]
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _numbered(names: Sequence[str]) -> dict[str, str]:
+    return {str(number): name for number, name in enumerate(names)}
+
+
+def image_column(file: Path) -> str | None:
+    """Where a Parquet file holds images, and not their paths. None for any other file."""
+    if file.suffix.lower() != ".parquet" or not file.is_file():
+        return None
+    try:
+        structs = [field for field in pq.read_schema(file) if pa.types.is_struct(field.type)]
+    except (OSError, ValueError):
+        raise InputError(f"{file} is not a whole Parquet file. Download it again.") from None
+    return next((field.name for field in structs if field.type.get_field_index("bytes") >= 0), None)
+
+
+def _parquet_files(root: Path, split: str | None) -> list[Path]:
+    """The file at `root`, or one split of a repository: `<config>/<split>-0-of-1.parquet` or `<config>/<split>/`."""
+    if not root.is_dir():
+        return [root] if image_column(root) else []
+    folders = ["", "[!.]*/", *(f"[!.]*/{name}/" for name in ("data", *_SPLITS))]
     by_split: dict[str, list[Path]] = {}
-    for file in sorted([*path.glob("[!.]*.parquet"), *path.glob("data/[!.]*.parquet")]):
-        by_split.setdefault(re.split(r"[-.]", file.name)[0], []).append(file)
-    split = next((split for split in _SPLITS if split in by_split), None)
-    if split is None:
-        return [file for files in by_split.values() for file in files if is_shard(file)]
-    if len(by_split) > 1:
-        logging.getLogger("vlmbook").warning(f"{path.name} has the splits {listed(by_split)}. {split!r} is read.")
-    return list(filter(is_shard, by_split[split]))
+    for file in filter(image_column, sorted(file for each in folders for file in root.glob(f"{each}[!.]*.parquet"))):
+        names = [name for name in (re.split(r"[-.]", file.name)[0], file.parent.name) if name in _SPLITS]
+        by_split.setdefault(names[0] if names else "".join(re.findall(r"^(.+)-\d+-of-\d+", file.name)), []).append(file)
+    if not by_split:
+        return []
+    chosen = split or next((name for name in _SPLITS if name in by_split), min(by_split))
+    if chosen not in by_split or (len(by_split) > 1 and not split and chosen not in _SPLITS):
+        raise InputError(f"{root} has the splits {listed(by_split)}. Give one of them as `split`.")
+    if len(configs := {file.parent.relative_to(root) for file in by_split[chosen]}) > 1:
+        raise InputError(f"{root} has Parquet files in {listed(sorted(configs))}. Give the folder of one.")
+    if len(by_split) > 1 and not split:
+        logging.getLogger("vlmbook").warning(f"{root.name} has the splits {listed(by_split)}. {chosen!r} is read.")
+    return by_split[chosen]
 
 
-def read_shards(files: list[Path]) -> tuple[list[Labelled], list[str]]:
-    """The images, unpacked into the cache once, and the names of their numbered classes if the shards give them."""
-    labelled = []
+def _read_parquet(files: list[Path]) -> Listing:
+    images, names = [], set()
     for file in progress(files, desc="unpacking shards", unit="file"):
-        label = _label_column(file)
+        schema = pq.read_schema(file)
+        if not (label := next((name for name in _LABELS if name in schema.names), None)):
+            raise InputError(f"{file} has the columns {listed(schema.names)}, and no labels. Call theirs `label`.")
         keys = data.texts(pq.read_table(file, columns=[label]).column(0).to_pandas())
         if (unlabelled := keys.isin(["", "-1"])).any():
             raise InputError(f"{file}, row {unlabelled.idxmax() + 1} has no label. Give a split that has labels.")
         for image, key in zip(_unpacked(file), keys, strict=True):
-            labelled.append(Labelled(f"{file.stem}/{image.name}", image, key))
-    about = json.loads((pq.read_schema(files[0]).metadata or {}).get(b"huggingface", b"{}"))
-    feature = about.get("info", {}).get("features", {}).get(_label_column(files[0]), {})
-    return labelled, feature.get("names", [])
-
-
-def _image_column(file: Path) -> str | None:
-    try:
-        schema = pq.read_schema(file)
-    except (OSError, ValueError):
-        raise InputError(f"{file} is not a whole Parquet file. Download it again.") from None
-    structs = [field for field in schema if pa.types.is_struct(field.type)]
-    return next((field.name for field in structs if field.type.get_field_index("bytes") >= 0), None)
-
-
-def _label_column(file: Path) -> str:
-    columns = pq.read_schema(file).names
-    if found := [name for name in _LABELS if name in columns]:
-        return found[0]
-    raise InputError(f"{file} has the columns {listed(columns)}, and no labels. Call their column `label`.")
+            images.append(Labelled(f"{file.stem}/{image.name}", image, key))
+        features = json.loads((schema.metadata or {}).get(b"huggingface", b"{}")).get("info", {}).get("features", {})
+        names.add(tuple(features.get(label, {}).get("names", [])))
+        if len(names) > 1:
+            raise InputError(f"{file} numbers its classes otherwise than {files[0].name}. Give one dataset's files.")
+    return Listing(images, _numbered(names.pop()))
 
 
 def _unpacked(file: Path) -> list[Path]:
@@ -74,7 +179,7 @@ def _unpacked(file: Path) -> list[Path]:
     if not folder.is_dir():
         with data.publishing(folder) as draft, pq.ParquetFile(file) as shard:
             draft.mkdir()
-            batches = shard.iter_batches(64, columns=[_image_column(file)])
+            batches = shard.iter_batches(64, columns=[image_column(file)])
             for row, image in enumerate(image for batch in batches for image in batch.column(0).to_pylist()):
                 if not (image and image["bytes"]):
                     raise InputError(f"{file}, row {row + 1} holds no image. Export it with the images embedded.")

@@ -13,11 +13,10 @@ from vlmbook.data import as_list
 from vlmbook.data.files import PathLike
 from vlmbook.data.results import stamp
 from vlmbook.datasets import catalogue
-from vlmbook.datasets.benchmarks import LARGE
 from vlmbook.datasets.classes import Classes
 from vlmbook.datasets.dataset import Dataset
 from vlmbook.datasets.layouts import image_domains
-from vlmbook.datasets.names import title
+from vlmbook.datasets.names import LARGE, title
 from vlmbook.errors import InputError, listed
 
 SHORT_TEMPLATE = "a photo of a {}"
