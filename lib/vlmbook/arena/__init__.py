@@ -30,7 +30,6 @@ from vlmbook.arena.inputs.answers import (
 from vlmbook.arena.inputs.battle_files import read_battles
 from vlmbook.arena.inputs.battles import REFERENCE
 from vlmbook.arena.inputs.public import ARENAS, RECORDED, SCORES, public_battles, public_scores, published_table
-from vlmbook.arena.inputs.scores import read_scores
 from vlmbook.arena.inputs.tasks import judgeable, read_tasks, visit_bench, with_image_files
 from vlmbook.arena.measure.ablation import ablation_requests, caption_ablation, with_short_captions
 from vlmbook.arena.measure.answering import answer_requests, generate_answers
@@ -45,6 +44,7 @@ from vlmbook.arena.plots.contents import plot_objects, plot_rates, plot_verbs
 from vlmbook.arena.plots.judges import plot_agreement, plot_audit, plot_rank_agreement
 from vlmbook.arena.plots.ratings import plot_comparison, plot_elo_order, plot_leaderboard, plot_published, plot_scores
 from vlmbook.arena.plots.wins import plot_families, plot_head_to_head
+from vlmbook.data.scores import read_scores
 from vlmbook.models.chat import cost
 from vlmbook.models.local_chat import load_chat
 

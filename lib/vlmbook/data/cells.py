@@ -10,6 +10,8 @@ from vlmbook.errors import InputError
 
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—"]
 _ZERO_WIDTH = dict.fromkeys(map(ord, "\N{ZERO WIDTH SPACE}\N{WORD JOINER}\N{ZERO WIDTH NO-BREAK SPACE}"))
+_OPENS = r"<think(?:ing)?>|◁think▷|\[THINK\]|<\|channel\|>analysis"
+_CLOSES = r"</think(?:ing)?>|◁/think▷|\[/THINK\]|<\|channel\|>final<\|message\|>"
 
 
 def clean_name(name: object) -> str:
@@ -84,3 +86,14 @@ def _distinct_numbers(column: pd.Series, where: object, whole: bool) -> pd.Serie
     values = pd.to_numeric(text.str.replace(",", ".").mask(blank), errors="coerce").astype(float)
     refuse(~blank & ~(values.abs() < float("inf")), "is not a number. Correct it, or leave the cell empty.")
     return values.mask(percent, values / 100)
+
+
+def without_reasoning(text: str) -> str:
+    """What a model says after it has thought aloud, which is nothing if it never stops.
+
+    Some chat templates write the opening mark themselves, so a closing one is enough.
+    """
+    *thoughts, said = re.split(_CLOSES, text)
+    if re.match(_OPENS, said.lstrip()):
+        return ""
+    return said.strip() if thoughts else said

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from vlmbook.aliases import keep_old_names
@@ -20,7 +21,7 @@ from vlmbook.data.cells import plain_name as plain_name
 from vlmbook.data.columns import Schema
 from vlmbook.data.files import PathLike, existing_file, file_hash, files_under, is_junk
 from vlmbook.data.results import load_table
-from vlmbook.errors import InputError
+from vlmbook.errors import InputError, listed
 
 if TYPE_CHECKING:
     from openpyxl.worksheet.worksheet import Worksheet
@@ -75,11 +76,19 @@ def is_table(file: Path) -> bool:
     return file.suffix.lower() in _SUFFIXES and not is_junk(file.name)
 
 
-def tables_under(folder: Path) -> list[Path]:
-    """The tables at any depth, in order. A file and the links to it count once."""
-    tables = [folder / file for file in files_under(folder) if is_table(file)]
+def tables_under(folder: Path, *, also: str | None = None) -> list[Path]:
+    """The tables at any depth, and `also` files with that suffix. A file and the links to it count once."""
+    tables = [folder / file for file in files_under(folder) if is_table(file) or file.suffix == also]
     distinct = {table.resolve(): table for table in sorted(tables, key=Path.is_symlink, reverse=True)}
     return sorted(distinct.values())
+
+
+def refuse(table: pd.DataFrame, bad: np.ndarray | pd.Series, where: object, problem: str) -> None:
+    """Raise for the first bad row. `problem` may quote that row's cells as {column}."""
+    if len(rows := np.flatnonzero(bad)):
+        cells = {name: cell[:80] if isinstance(cell, str) else cell for name, cell in table.iloc[rows[0]].items()}
+        others = f" The same holds for row {listed(table.index[rows[1:]], quote=False)}." if len(rows) > 1 else ""
+        raise InputError(f"{where}, row {table.index[rows[0]]}: {problem.format_map(cells)}{others}")
 
 
 def _text(path: Path) -> str:

@@ -8,11 +8,11 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.arena.inputs.battle_files import read_battles
 from vlmbook.arena.inputs.battles import OTHER_SIDE, both_orders
-from vlmbook.arena.inputs.scores import read_scores
 from vlmbook.arena.inputs.style import with_style
 from vlmbook.arena.inputs.tasks import items
 from vlmbook.arena.measure.verdicts import parse_verdict
 from vlmbook.data.results import stamp
+from vlmbook.data.scores import read_scores
 from vlmbook.errors import unknown
 
 ARENAS = {

@@ -11,9 +11,9 @@ from vlmbook import data
 from vlmbook.arena.inputs.battle_files import read_battles, read_pairs
 from vlmbook.arena.inputs.battles import PAIR, TooSparse, by_pair
 from vlmbook.arena.inputs.public import ARENAS, RECORDED, SCORES, by_image_count, public_battles, public_scores
-from vlmbook.arena.inputs.scores import read_scores
 from vlmbook.arena.measure.scored import score_battles
 from vlmbook.data.files import PathLike
+from vlmbook.data.scores import read_scores
 from vlmbook.errors import InputError, Unreachable, listed, unknown
 
 Files = PathLike | Iterable[PathLike] | None

@@ -1,0 +1,110 @@
+"""Scores and predictions in plain tables."""
+
+import pandas as pd
+import pytest
+
+from vlmbook import InputError, data
+from vlmbook.data.scores import read_scores
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def folder_of(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text.replace(" / ", "\n"), "utf-8")
+    return folder
+
+
+def rows(scores, *columns):
+    return scores[["model", "item", "score", *columns]].to_numpy().tolist()
+
+
+def test_a_table_keeps_its_ids_and_its_other_columns(tmp_path):
+    text = "\ufeffModel Name;Question ID;Correct;Objects;Shelf / ours;007;TRUE;3;01 / base;007;FALSE;4;02"
+    scores = read_scores(folder_of(tmp_path, {"all.csv": text}) / "all.csv")
+    assert rows(scores, "instruction", "objects", "shelf") == [
+        ["ours", "007", 1, "007", 3, "01"],
+        ["base", "007", 0, "007", 4, "02"],
+    ]
+    assert (data.origin(scores), scores["score"].dtype, scores["higher_is_better"].dtype) == (
+        "read from all.csv",
+        float,
+        bool,
+    )
+    assert rows(read_scores(scores)) == rows(scores)
+
+
+@pytest.mark.parametrize("pattern", ["{}.csv", "{}_acc.csv", "{}/results.csv", "{0}/{0}_score.csv"])
+def test_a_file_for_each_model(tmp_path, pattern):
+    folder_of(tmp_path, {pattern.format("base"): "id,score / 1,0", pattern.format("ours"): "id,score / 1,1"})
+    assert rows(read_scores(tmp_path)) == [["base", "1", 0], ["ours", "1", 1]]
+
+
+def test_a_linked_folder_is_followed_and_a_broken_link_named(tmp_path):
+    folder_of(tmp_path, {"top/base.csv": "id,score / 1,0", "far/ours.csv": "id,score / 1,1"})
+    (tmp_path / "top/more").symlink_to(tmp_path / "far")
+    assert read_scores(tmp_path / "top")["model"].tolist() == ["base", "ours"]
+    (tmp_path / "far").rename(tmp_path / "gone")
+    with pytest.raises(InputError, match="more is a broken link"):
+        read_scores(tmp_path / "top")
+
+
+def test_a_seed_is_a_run_only_where_it_repeats_items():
+    table = pd.DataFrame({"model": "m", "id": [1, 1, 2, 2], "seed": [0, 1, 0, 1], "score": [1, 0, 1, 1]})
+    assert read_scores(table)["run"].tolist() == [0, 1, 0, 1]
+    assert not {"run", "seed"} & set(read_scores(table.assign(id=range(4))))
+
+
+def test_the_direction_comes_from_a_column_or_the_metric():
+    table = pd.DataFrame({"model": ["m"], "id": 1, "WER": 0.2, "cost": 3})
+    assert not read_scores(table, score="WER")["higher_is_better"].item()
+    assert read_scores(table, score="cost")["higher_is_better"].item()
+    assert not read_scores(table.assign(higher_is_better="FALSE"), score="cost")["higher_is_better"].item()
+
+
+def test_items_are_paired_by_what_repeats():
+    table = pd.DataFrame({"model": [*"aabb"], "instruction": "Describe", "image": [*"xyxy"], "score": 1})
+    assert read_scores(table)["item"].tolist() == ["x/Describe", "y/Describe"] * 2
+    with pytest.warns(UserWarning, match="took 'prompt' as the item"):
+        scores = read_scores(pd.DataFrame({"id": range(4), "model": [*"aabb"], "prompt": [*"pqpq"], "score": 1}))
+    assert scores["item"].tolist() == [*"pqpq"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Model,ID,Points / x,1,3", "no column 'score'. Its columns are Model, ID, Points. .* score="),
+        ("Model,Brief,Score / x,1,3", "no column 'instruction'. .* instruction="),
+        ("Model,ID,Score / x,1,good", "row 2, column 'Score': 'good' is not a number"),
+        ("Model,ID,Score / ,1,3", "row 2: the model's name is missing"),
+        ("Model,ID,Score / x,1,3 / x,1,4", "repeat a model and an item, first 'x' on '1'"),
+        ("Model,ID,Score / x,000123,3 / y,123,4", "'000123' where another has '123'"),
+        ("ID,Label,Prediction / 1,n01,7", "do not name the classes as the labels do"),
+        ("ID,Label,Prediction / 1,1,0 / 2,2,1 / 3,3,2", "do not name the classes as the labels do"),
+    ],
+)
+def test_bad_files_are_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_scores(folder_of(tmp_path, {"scores.csv": text}))
+
+
+def test_predictions_are_scored_against_a_file_of_labels(tmp_path):
+    files = {
+        "labels.csv": "file_name,label,pose / b.jpg,2,odd / a.jpg,1,usual",
+        "net.csv": "file_name,predicted_class,predicted_probability / val/a.jpg,1.0,0.9 / val/b.jpg,1,0.4",
+    }
+    scores = read_scores(folder_of(tmp_path, files), labels=tmp_path / "labels.csv")
+    assert rows(scores, "label", "prediction", "confidence", "pose") == [
+        ["net", "val/a.jpg", 1, 1, 1, 0.9, "usual"],
+        ["net", "val/b.jpg", 0, 2, 1, 0.4, "odd"],
+    ]
+    with pytest.raises(InputError, match=r"row 3: 'val/b\.jpg' is not among the labels"):
+        read_scores(tmp_path / "net.csv", labels=pd.DataFrame({"image": ["a.jpg"], "label": 1}))
+
+
+@pytest.mark.slow
+def test_imagenet_x_gives_its_accuracies(mirror):
+    scores = read_scores(mirror / "imagenet_x/predictions", labels=mirror / "imagenet_x/filename_label.csv")
+    accuracies = scores.groupby("model")["score"].mean().to_dict()
+    assert accuracies == pytest.approx({"ResNet50": 0.76130, "SimCLR": 0.68142, "ViT": 0.78006})
