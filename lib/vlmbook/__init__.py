@@ -8,6 +8,7 @@ from vlmbook.errors import InputError, StorageError, Unreachable
 if TYPE_CHECKING:
     from vlmbook.data import origin, recorded
     from vlmbook.data.results import stamp
+    from vlmbook.data.scores import read_scores
     from vlmbook.display.browser import browse
     from vlmbook.display.estimates import plot_estimates, tabulate
     from vlmbook.display.theme import colours
@@ -37,6 +38,7 @@ __all__ = [
     "load_model",
     "origin",
     "plot_estimates",
+    "read_scores",
     "recorded",
     "slices",
     "slopes",
@@ -60,6 +62,7 @@ _HOMES = {
     "summarize": "stats.verbs",
     "origin": "data",
     "recorded": "data",
+    "read_scores": "data.scores",
     "stamp": "data.results",
     "cluster": "engine.cluster",
     "Model": "models",

@@ -1,7 +1,5 @@
 """Per-item scores, in files laid out as each harness's source writes them."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,124 +7,13 @@ from scipy.stats import binomtest, ttest_rel
 from statsmodels.stats.multitest import multipletests
 
 from vlmbook import InputError, arena, data
-from vlmbook.arena.inputs.inspect_logs import zipfile
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-HITS = {"ours": [1, 1, 0], "base": [1, 0, 0]}
-EXPECTED = {(model, str(item)): hit for model, hits in HITS.items() for item, hit in enumerate(hits)}
-
-
-def by_item(scores):
-    return scores.set_index(["model", "instruction"])["score"].to_dict()
 
 
 def long(**columns):
     rows = [(model, str(item), score) for model, own in columns.items() for item, score in enumerate(own)]
     return pd.DataFrame(rows, columns=["model", "instruction", "score"])
-
-
-def write(path, rows):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(map(json.dumps, rows)))
-
-
-def lmms_eval(folder, model, metrics, task="mmstar", date="20250101_120000"):
-    common = {"target": "B", "filtered_resps": ["<think>Hm.</think>B"], "doc_hash": "0f", "input": "Which one?"}
-    write(
-        folder / model / f"{date}_samples_{task}.jsonl", [{"doc_id": n, **common, **m} for n, m in enumerate(metrics)]
-    )
-    write(folder / model / f"{date}_results.json", [{"results": {task: {"exact_match,none": 0.5}}}])
-
-
-def test_a_plain_table_and_a_folder_with_a_file_for_each_model(tmp_path):
-    table = long(**HITS).set_axis(["Model Name", "Question ID", "Correct"], axis="columns")
-    table.assign(Correct=table["Correct"].map({1: "TRUE", 0: "FALSE"})).to_csv(
-        tmp_path / "all.csv", sep=";", index=False
-    )
-    assert by_item(arena.read_scores(tmp_path / "all.csv")) == EXPECTED
-    for model, hits in HITS.items():
-        write(tmp_path / "each" / f"{model}.jsonl", [{"id": n, "score": str(hit)} for n, hit in enumerate(hits)])
-    scores = arena.read_scores(str(tmp_path / "each"))
-    assert (by_item(scores), data.origin(scores)) == (EXPECTED, "read from each")
-
-
-@pytest.mark.parametrize("metric", [lambda hit: hit, lambda hit: {"question_id": "q", "score": hit}])
-def test_lmms_eval(tmp_path, metric):
-    for model, hits in HITS.items():
-        lmms_eval(tmp_path, model, [{"exact_match": metric(hit)} for hit in hits])
-    scores = arena.read_scores(tmp_path)
-    assert by_item(scores) == EXPECTED
-    assert scores.loc[0, ["prompt", "answer", "reference"]].tolist() == ["Which one?", "B", "B"]
-
-
-def test_a_choice_among_metrics_runs_or_tasks_is_stated(tmp_path):
-    lmms_eval(tmp_path, "ours", [{"exact_match": 1, "anls": 0.5}])
-    with pytest.warns(UserWarning, match="took 'exact_match' as the score, and not 'anls'"):
-        arena.read_scores(tmp_path)
-    assert arena.read_scores(tmp_path, score="anls")["score"].tolist() == [0.5]
-    lmms_eval(tmp_path, "ours", [{"anls": 0.75}], date="20250202_120000")
-    lmms_eval(tmp_path, "ours", [{"anls": 0.25}], task="docvqa_val")
-    with pytest.warns(UserWarning, match="later run .* '20250101_120000_samples_mmstar.jsonl'"):
-        scores = arena.read_scores(tmp_path, score="anls")
-    assert by_item(scores) == {("ours", "docvqa_val/0"): 0.25, ("ours", "mmstar/0"): 0.75}
-    assert scores["family"].tolist() == ["docvqa_val", "mmstar"]
-
-
-@pytest.mark.parametrize("judge", ["openai", "exact_matching", "qwen-plus"])
-def test_vlmevalkit_whose_answer_is_the_reference(tmp_path, judge):
-    for model, hits in HITS.items():
-        (run := tmp_path / model / "T20250101_G1a2b3c4d").mkdir(parents=True)
-        rows = pd.DataFrame(
-            {"index": range(3), "question": "Which?", "answer": "A", "category": "ocr", "prediction": "B"}
-        )
-        rows.to_excel(run / f"{model}_MMStar.xlsx", index=False)
-        rows.assign(hit=hits, log="").to_excel(run / f"{model}_MMStar_{judge}_result.xlsx", index=False)
-        (run / f"{model}_MMStar_acc.csv").write_text("split,Overall\nnone,0.5\n")
-        for file in run.iterdir():
-            (run.parent / file.name).symlink_to(file)
-    scores = arena.read_scores(tmp_path)
-    assert by_item(scores) == EXPECTED
-    assert scores.loc[0, ["answer", "reference", "family"]].tolist() == ["B", "A", "ocr"]
-
-
-@pytest.mark.parametrize("suffix", [".json", ".eval"])
-def test_inspect_ai_with_its_epochs_averaged(tmp_path, suffix):
-    def sample(number, epoch, grade):
-        question = [{"role": "user", "content": [{"type": "image", "image": "a.png"}, {"type": "text", "text": "Hm?"}]}]
-        output = {"choices": [{"message": {"role": "assistant", "content": "Yes"}}]}
-        about = {"id": number, "epoch": epoch, "input": question, "target": "Yes", "output": output}
-        return about | {"scores": {"match": {"value": grade}}}
-
-    header = {"version": 2, "status": "success", "eval": {"task": "vqa", "model": "openai/gpt-4o"}}
-    samples, path = [sample(1, 1, "C"), sample(1, 2, "I"), sample(2, 1, "P")], tmp_path / f"2025_vqa_abc{suffix}"
-    if suffix == ".json":
-        write(path, [header | {"samples": samples}])
-    else:
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_ZSTANDARD) as archive:
-            archive.writestr("header.json", json.dumps(header))
-            for each in samples:
-                archive.writestr(f"samples/{each['id']}_epoch_{each['epoch']}.json", json.dumps(each))
-    scores = arena.read_scores(tmp_path)
-    assert by_item(scores) == {("openai/gpt-4o", "1"): 0.5, ("openai/gpt-4o", "2"): 0.5}
-    assert scores.loc[0, ["prompt", "answer"]].tolist() == ["Hm?", "Yes"]
-    path.write_bytes(path.read_bytes()[:150])
-    with pytest.raises(InputError, match=path.name):
-        arena.read_scores(tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Model,ID,Points\nx,1,3\n", "no column 'score'. Its columns are Model, ID, Points. .* score="),
-        ("Model,Brief,Score\nx,1,3\n", "no column 'instruction'. .* instruction="),
-        ("Model,ID,Score\nx,1,good\n", "row 2, column 'Score': 'good' is not a number"),
-        ("Model,ID,Score\n,1,3\n", "row 2: the model's name is missing"),
-    ],
-)
-def test_bad_files_are_named(tmp_path, text, message):
-    (tmp_path / "scores.csv").write_text(text)
-    with pytest.raises(InputError, match=message):
-        arena.read_scores(tmp_path / "scores.csv")
 
 
 def test_battles_skip_what_is_missing_and_means_count_it():

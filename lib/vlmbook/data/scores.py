@@ -19,7 +19,6 @@ from vlmbook.data.selection import as_list
 from vlmbook.data.tables import read_table, refuse, tables_under
 from vlmbook.errors import InputError, listed
 
-UNNAMED_DATASET = "your data"
 _IDS = ["item", "example_id", "question_id", "sample_id", "item_id", "prompt_id", "id", "uid", "index"]
 _IMAGES = ["file_name", "filename", "image_path", "image_id", "media_url", "image_url"]
 _COLUMNS = {
@@ -244,7 +243,7 @@ def _from_logs(logs: list[Log], wanted: list[str], item: str | None, left_out: l
             rows = metrics[0].rows
             for other in metrics[1:]:
                 rows = rows.combine_first(other.rows)
-            rows = rows.assign(model=log.model, dataset=log.dataset or UNNAMED_DATASET)
+            rows = rows.assign(model=log.model, dataset=log.dataset)
             rows = rows.assign(item=rows.get(plain_name(item), rows["item"]), family=rows.get("category"))
             rows.attrs = {}
             name = "+".join(sorted(metric.name for metric in metrics))
@@ -340,7 +339,7 @@ def _tidied(scores: pd.DataFrame) -> pd.DataFrame:
         scores["answer"] = scores["answer"].map(without_reasoning)
     if "cluster" in scores:
         scores["cluster"] = scores["cluster"].mask(scores["cluster"] == "", scores["item"])
-    scores["dataset"] = scores.get("dataset", pd.Series("", scores.index)).replace("", UNNAMED_DATASET)
+    scores["dataset"] = scores.get("dataset", "")
     scores["instruction"] = scores.get("instruction", scores["item"]).mask(lambda cell: cell == "", scores["item"])
     if scores["dataset"].nunique() > 1:
         scores = scores.assign(instruction=scores["dataset"] + "/" + scores["item"], family=scores["dataset"])
