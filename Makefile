@@ -1,6 +1,6 @@
 # make figures   run the notebooks and write figures/index.html
-#                ONLY=21  MODELS=a,b  PROFILE=full  SET='name=value ...'  STRICT=1  SCHEDULER=local  FORCE=1  OUTPUT=dir
-# make report    MODELS=a,b: one self-contained page for a colleague
+#                ONLY=21  MODELS=a,b  PROFILE=full  SET='name=value ...'  STRICT=1  SCHEDULER=local  OUTPUT=dir
+# make report    MODELS=a,b: which is better and where, as one page for a colleague
 # make lab       open the notebooks in JupyterLab
 # make test      ruff, mypy, deptry, the quick tests, and nbval on every notebook
 # make test-all  those, and the slow tests: simulations, real weights, whole runs and the browser
@@ -9,7 +9,7 @@
 # make lint      ruff, mypy and deptry alone
 # make bench     time vlmbook beside its peers (ONLY=text picks a group)
 # make record    measure the recorded tables again (ONLY=arena picks a study)
-# make docs      write the API reference and the glossary
+# make docs      write the API reference
 # make env       build .venv/ with a conda-family tool, or with PYTHON and pip if there is none or CONDA= is empty
 #                CUDA=12.9 takes the GPU build of torch for that driver, on a login node that has no GPU
 
@@ -40,16 +40,13 @@ SHARED := $(if $(wildcard ../shared/data),$(CURDIR)/../shared/data)
 export VLMBOOK_MIRROR ?= $(SHARED)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-FIGURES = VLMBOOK_STRICT="$${ARG_STRICT:-$$VLMBOOK_STRICT}" $(BIN)/vlmbook figures --make=$@ --output="$${ARG_OUTPUT:-figures}" \
+FIGURES = VLMBOOK_STRICT="$${ARG_STRICT:-$$VLMBOOK_STRICT}" $(BIN)/vlmbook $@ --make=$@ --output="$${ARG_OUTPUT:-figures}" \
 	--only="$$ARG_ONLY" --models="$$ARG_MODELS" --scheduler="$$ARG_SCHEDULER" --set-line="$$ARG_SET"
 
 .PHONY: figures report lab test test-all test-newest test-tex lint bench record docs env another-driver
 
-figures: $(READY)
+figures report: $(READY)
 	@$(FIGURES) --profile="$$ARG_PROFILE"
-
-report: $(READY)
-	@$(FIGURES) --profile="$${ARG_PROFILE:-report}"
 
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=.

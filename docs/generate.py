@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from vlmbook.workbook import glossary
 
 PARTS = ["vlmbook", "vlmbook.robustness", "vlmbook.arena", "vlmbook.composition", "vlmbook.stats", "vlmbook.data"]
 ROOMS = ["inputs", "measure", "analysis", "findings", "plots", "explorers"]
@@ -81,7 +80,7 @@ def _prose(docstring: str) -> str:
 
 def pages() -> dict[str, str]:
     """Each generated page, by its file's name."""
-    return {"api.md": api(), "glossary.md": glossary.markdown() + "\n"}
+    return {"api.md": api()}
 
 
 if __name__ == "__main__":

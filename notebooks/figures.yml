@@ -6,7 +6,6 @@ default:
   10_zero_shot: &sample_photos
     datasets: {pacs_photo: 140, pacs_art_painting: 70, pacs_cartoon: 70, pacs_sketch: 70} # images to test on
     precision: auto
-    typical_seconds: 200
   11_effective_robustness:
   21_elo_leaderboard:
   22_judge_agreement:
@@ -15,7 +14,6 @@ default:
     datasets: {tri_he: 60}
     integration_captions: 0
     precision: auto
-    typical_seconds: 170
   31_skill_load: {every_dataset: false}
   32_integration_gap: {every_dataset: false}
   33_perplexity_audit: {every_dataset: false}

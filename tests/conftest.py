@@ -6,7 +6,6 @@ import pytest
 
 import vlmbook as vb
 from tests import tiny
-from vlmbook.workbook import overhear
 
 matplotlib.use("Agg")
 
@@ -27,13 +26,6 @@ def pytest_collection_modifyitems(items):
 def _own_cache(tmp_path_factory):
     """Tests neither read nor fill the user's cache."""
     os.environ["VLMBOOK_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-
-
-@pytest.fixture(autouse=True)
-def _no_listener_carries_over():
-    """A test's workbook would go on writing the warnings of later tests to its folder."""
-    yield
-    overhear.listen(None)
 
 
 @pytest.fixture

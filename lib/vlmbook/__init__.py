@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from vlmbook.stats.slices import find_slices, slices
     from vlmbook.stats.verbs import compare, slopes, summarize
     from vlmbook.workbook.book import Workbook
-    from vlmbook.workbook.sources import Source
+    from vlmbook.workbook.footers import Source
 
 __all__ = [
     "InputError",
@@ -67,7 +67,7 @@ _HOMES = {
     "cluster": "engine.cluster",
     "Model": "models",
     "load_model": "models",
-    "Source": "workbook.sources",
+    "Source": "workbook.footers",
     "Workbook": "workbook.book",
 }
 

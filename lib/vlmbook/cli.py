@@ -9,17 +9,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vlmbook.errors import InputError
+from vlmbook.workbook.keys import refuse_key
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
-    arguments.words = sys.argv[1:] if argv is None else list(argv)
+    words = sys.argv[1:] if argv is None else list(argv)
     try:
+        for word in words:  # before any message can repeat it
+            refuse_key(word, "The command")
+        arguments = _parser().parse_args(words, argparse.Namespace(words=words))
         return int(arguments.act(arguments) or 0)
     except (InputError, OSError) as error:
-        from vlmbook.data import secrets
-
-        print(f"vlmbook: {secrets.redact(str(error))}", file=sys.stderr)
+        print(f"vlmbook: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("vlmbook: interrupted. Finished work is stored, so the same command resumes.", file=sys.stderr)
@@ -30,25 +31,31 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("vlmbook", description="Find where a vision-language model fails.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    figures = commands.add_parser("figures", help="run the notebooks and write figures/index.html", allow_abbrev=False)
-    figures.set_defaults(act=_figures)
-    figures.add_argument("--profile", default="", help="a profile of notebooks/figures.yml (default: default)")
-    figures.add_argument("--only", default="", metavar="21,3", help="the notebooks whose names start so")
-    figures.add_argument("--models", default="", metavar="A,B", help="model specs; NAME=SPEC renames one")
-    figures.add_argument(
-        "--set",
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="NAME=VALUE",
-        help="a notebook parameter, wherever it exists; 21.NAME=VALUE for one notebook",
-    )
-    figures.add_argument("--set-line", default="", help=argparse.SUPPRESS)  # make's SET, split as a shell would
-    figures.add_argument("--make", default="", help=argparse.SUPPRESS)  # the target, if make is the caller
-    figures.add_argument("--strict", action="store_true", help="fail if anything has to be left out")
-    figures.add_argument("--force", action="store_true", help="also run the notebooks whose inputs have not changed")
-    figures.add_argument("--scheduler", default="", help="embed on Dask: local, local:N or tcp://HOST:PORT")
-    figures.add_argument("--output", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
+    for name, profile, purpose in [
+        ("figures", "default", "run the notebooks and write figures/index.html"),
+        ("report", "report", "say which model is better, and where, in one page for a colleague"),
+    ]:
+        command = commands.add_parser(name, help=purpose, allow_abbrev=False)
+        command.set_defaults(act=_figures, usual_profile=profile)
+        command.add_argument("--profile", default="", help=f"a profile of notebooks/figures.yml (default: {profile})")
+        command.add_argument("--only", default="", metavar="21,3", help="the notebooks whose names start so")
+        command.add_argument(
+            "--models", default="", metavar="A,B", help="model specs; NAME=SPEC renames one, NAME=A+B joins runs"
+        )
+        command.add_argument(
+            "--set",
+            action="extend",
+            nargs="+",
+            default=[],
+            metavar="NAME=VALUE",
+            help="a notebook parameter, wherever it exists; 21.NAME=VALUE for one notebook",
+        )
+        command.add_argument("--set-line", default="", help=argparse.SUPPRESS)  # make's SET, split as a shell would
+        command.add_argument("--make", default="", help=argparse.SUPPRESS)  # the target, if make is the caller
+        command.add_argument("--force", action="store_true", help=argparse.SUPPRESS)  # no notebook is ever skipped
+        command.add_argument("--strict", action="store_true", help="fail if anything has to be left out")
+        command.add_argument("--scheduler", default="", help="embed on Dask: local, local:N or tcp://HOST:PORT")
+        command.add_argument("--output", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
 
     init = commands.add_parser("init", help="copy the notebooks into a folder of your own")
     init.set_defaults(act=_init)
@@ -69,28 +76,22 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _figures(arguments: argparse.Namespace) -> bool:
-    from vlmbook.data import secrets
-    from vlmbook.data.files import switch
     from vlmbook.engine.cluster import check_scheduler
-    from vlmbook.workbook.contents import measured_specs
     from vlmbook.workbook.plan import notebooks_dir, plan
+    from vlmbook.workbook.results import measured_specs
     from vlmbook.workbook.run import run
     from vlmbook.workbook.settings import split_list
 
-    secrets.learn_environment()
     try:
         settings = shlex.split(arguments.set_line) + arguments.set
     except ValueError as error:
         raise InputError("Cannot read SET=, since a quotation mark has no partner. Pair them up.") from error
-    secrets.learn_settings(settings)
     if arguments.scheduler:
         check_scheduler(arguments.scheduler)
     only, models = arguments.only.replace(",", " ").split(), split_list(arguments.models)
-    output = arguments.output.expanduser()
-    steps = plan(notebooks_dir(), arguments.profile or "default", only, models, settings, known=measured_specs(output))
-    force = arguments.force or (bool(arguments.make) and switch("ARG_FORCE"))
-    options = {"strict": arguments.strict, "scheduler": arguments.scheduler, "force": force}
-    return bool(run(steps, output, command=_as_typed(arguments), **options))
+    output, profile = arguments.output.expanduser(), arguments.profile or arguments.usual_profile
+    steps = plan(notebooks_dir(), profile, only, models, settings, known=measured_specs(output))
+    return not run(steps, output, strict=arguments.strict, scheduler=arguments.scheduler, command=_as_typed(arguments))
 
 
 def _as_typed(arguments: argparse.Namespace) -> str:
@@ -112,7 +113,7 @@ def _init(arguments: argparse.Namespace) -> None:
             continue
         with publishing(target / source.name) as draft:
             shutil.copyfile(source, draft)
-    print(f"The notebooks are in {target}. In {arguments.folder}, run `vlmbook figures` or `jupyter lab`.")
+    print(f"The notebooks are in {target}. In {arguments.folder}, run `vlmbook figures`, or `vlmbook report`.")
 
 
 def _data(arguments: argparse.Namespace) -> bool:

@@ -2,14 +2,7 @@ import pytest
 
 from tests.workbook import toys
 from vlmbook.cli import main
-from vlmbook.data import provenance, secrets
-from vlmbook.workbook import inputs, kernel, run
-
-
-@pytest.fixture(autouse=True)
-def _nothing_carries_over(monkeypatch):
-    monkeypatch.setattr(secrets, "_known", set())
-    monkeypatch.setattr(provenance, "_branches", {})
+from vlmbook.workbook import run
 
 
 @pytest.fixture
@@ -26,9 +19,9 @@ def figures(study, monkeypatch):
     """Runs `vlmbook figures` with no kernel and a one-file library, and returns which notebooks it ran."""
     execute = toys.InProcess(monkeypatch)
     (study.parent / "library.py").touch()
-    monkeypatch.setattr(kernel, "execute", execute)
+    monkeypatch.setattr(run, "execute", execute)
     monkeypatch.setattr(run, "_MOST_AT_ONCE", 1)
-    monkeypatch.setattr(inputs, "library_folders", lambda: [study.parent / "library.py"])
+    monkeypatch.setattr(run, "LIBRARY", [study.parent / "library.py"])
 
     def figures(*arguments, status=0):
         execute.ran.clear()

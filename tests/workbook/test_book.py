@@ -5,7 +5,7 @@ import pytest
 
 import vlmbook as vb
 from vlmbook.workbook import book as books
-from vlmbook.workbook.contents import Contents
+from vlmbook.workbook.results import Contents
 
 
 def scores(model="mine"):

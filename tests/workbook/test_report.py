@@ -1,22 +1,12 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 from scipy import stats
 
 import vlmbook as vb
 from tests.figures import check_plot
-from tests.models.chat_server import serving
-from tests.workbook import toys
-from vlmbook.arena.inputs import example
-from vlmbook.cli import main
-from vlmbook.data.files import bundled
 from vlmbook.models import expand, name_of
-from vlmbook.workbook import book, kernel, preview, report
-from vlmbook.workbook.plan import plan
+from vlmbook.workbook import report
 
 
 def trials(**hits):
@@ -85,12 +75,6 @@ def test_a_runs_last_checkpoint_is_compared_with_its_first():
     assert report.pairs(names) == [("run epoch 10", "run epoch 2"), ("run epoch 10", "other")]
 
 
-def test_a_chat_model_is_reported_on_and_not_measured():
-    steps = plan(bundled("notebooks"), "report", models=["siglip2-base", "gpt-4o"])
-    assert [step.parameters["models"] for step in steps] == [["siglip2-base"]] * 3 + [["siglip2-base", "gpt-4o"]]
-    assert [step.name for step in plan(bundled("notebooks"), "report", models=["gpt-4o"])] == ["40_model_report"]
-
-
 def test_a_finding_gives_each_models_largest_lead():
     right, wrong = [True] * 40, [False] * 40
     hits = {"x": (right, wrong), "y": (right, right[:10] + wrong[10:]), "z": (wrong[:20] + right[20:], right)}
@@ -98,51 +82,3 @@ def test_a_finding_gives_each_models_largest_lead():
     [text] = report.describe_differences(report.differences(None, table))
     assert text.startswith("a beats b on objects in x by 100.0") and "b beats a on objects in z by 50.0" in text
     assert " in y " not in text and text.endswith("Beyond noise, a leads on 2 of 3 measures, and b on 1.")
-
-
-@pytest.fixture
-def make_report(tmp_path, monkeypatch):
-    """Runs the real notebooks in this process, and returns the report and the findings on its first screen."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(kernel, "execute", toys.InProcess(monkeypatch))
-    monkeypatch.setattr(preview, "start", lambda *_: None)
-    monkeypatch.setattr(book, "PRINT_DPI", 40)
-
-    def make_report(models, *settings):
-        assert (
-            main(["figures", "--profile", "report", "--models", models, *(f"--set={each}" for each in settings)]) == 0
-        )
-        page = Path("figures/40_model_report/report.html").read_text()
-        first_screen = page.partition('<ul class="headlines">')[2].partition("</ul>")[0]
-        return page, re.findall(r"<b>(.*?)</b>.*?<p>(.*?)</p>", first_screen, re.DOTALL)
-
-    return make_report
-
-
-def test_the_report_is_one_self_contained_page(make_report):
-    page, findings = make_report("gpt-4o,aria")
-    assert [text.partition(" of 22")[0] for _, text in findings] == ["gpt-4o ranks 1", "aria ranks 3"]
-    assert "how to measure it" in page and pd.__version__ in page and "`" not in page
-    assert not re.search('href="[^#]', page) and page.count("src=") == page.count('src="data:image/png') > 0
-
-
-def test_a_generative_model_fills_all_three_sections_and_a_second_model_is_compared(
-    make_report, generative_spec, tiny_spec
-):
-    example.TASKS.to_csv("tasks.csv")
-    Path("photos").mkdir()
-    for image in example.TASKS["image"]:
-        Image.new("RGB", (32, 32)).save(Path("photos", image))
-    small = ["10.datasets=shapes_filled,shapes_outline", "max_images=8", "backbones=[]", "30.datasets={drawn: 3}"]
-    small += ["language_models=[]", "benchmark=tasks.csv", "image_dir=photos", "chat_options={max_tokens: 3}"]
-    models = f"{generative_spec},{tiny_spec}"
-
-    page, findings = make_report(models, *small)
-    studies = ["What changed", "Robustness", "Robustness", "Composition", "Composition", "Arena"]
-    assert [study for study, _ in findings] == studies and "of unknown origin" not in page
-    assert "writer are preferred: no judge has read them" in findings[-1][1] and "judge_model=NAME" in findings[-1][1]
-
-    with serving(lambda _: "Overall, Response A is better.") as server:
-        page, findings = make_report(models, *small, "judge_model=j", f"judge_url={server.url}", "send=true")
-    assert [study for study, _ in findings] == studies and findings[-1][1].startswith("writer ranks")
-    assert "no judge has read" not in page and "measured in this run" in page

@@ -1,16 +1,14 @@
-"""What is run again, what is skipped, and that an old result is never shown as new."""
+"""An old result is never shown as new."""
 
-import threading
+import json
 from pathlib import Path
 
 import filelock
 import pytest
 
+import vlmbook as vb
 from tests.workbook import toys
-from vlmbook.data import provenance
-from vlmbook.models import hub
 from vlmbook.workbook import run
-from vlmbook.workbook.plan import Step
 
 MINE = ("--models", "mine=hf:epoch1")
 
@@ -29,58 +27,50 @@ def measured(figures):
     assert figures(*MINE) == "10 11"
 
 
-def test_an_unchanged_run_skips_everything_and_still_ends_with_its_findings(figures, measured, capsys):
-    assert "mine scores 20." in index() and "measured in this run" in index()
+def test_a_run_measures_again_and_ends_with_its_findings(figures, measured, capsys):
+    toys.write_weights("epoch1", "30")
     capsys.readouterr()
-    assert figures(*MINE) == ""
+    assert figures(*MINE) == "10 11"
     *_, finding, _, page, last = capsys.readouterr().out.splitlines()
-    assert finding == "Robustness: mine scores 20." and page.endswith("figures/11_draw/report.html")
-    assert last == "2 of 2 notebooks are done (2 unchanged), with no warnings. Open figures/index.html"
-    assert "measured in this run" not in index() and "ut of date" not in index()
+    assert finding == "Robustness: mine scores 60." and page.endswith("figures/11_draw/report.html")
+    assert last == "2 of 2 notebooks are done. Open figures/index.html"
+    assert "measured in this run" in index() and "ut of date" not in index()
     assert figures(*MINE, "--force") == "10 11"
 
 
-def edit_the_notebook():
-    toys.write_notebook(Path("notebooks/11_draw.ipynb"), toys.DRAW_PARAMETERS, toys.DRAW + "book.say('More.')")
+def test_measuring_the_same_again_leaves_the_figures_standing_under_their_date(figures, measured):
+    figures("--only", "10", *MINE)
+    assert "mine scores 20." in index() and "ut of date" not in index() and "measured in this run" not in index()
 
 
-@pytest.mark.parametrize(
-    ("change", "again"),
-    [
-        (lambda _: toys.write_weights("epoch1", "30"), "10 11"),
-        (lambda _: Path("epoch1/adapter").touch(), "10 11"),
-        (lambda _: Path("library.py").write_text("fixed"), "10 11"),
-        (lambda patch: patch.setenv("VLMBOOK_MIRROR", "elsewhere"), "10 11"),
-        (lambda _: edit_the_notebook(), "11"),
-        (lambda _: Path("figures/11_draw/scores.csv").unlink(), "11"),
-        (lambda _: Path("figures/10_measure/scores.parquet").unlink(), "10"),  # it measures the same again
-        (lambda _: Path("figures/10_measure/run.json").write_text("{"), "10"),
-        (lambda _: Path("notes.txt").touch(), ""),
-    ],
-)
-def test_a_change_runs_again_what_it_bears_on(figures, measured, monkeypatch, change, again):
-    change(monkeypatch)
-    assert figures(*MINE) == again
-    assert "ut of date" not in index()
+@pytest.mark.parametrize("changed", ["epoch1/adapter", "library.py", "notebooks/10_measure.ipynb"])
+def test_a_changed_input_marks_the_notebook_that_was_not_run(figures, measured, changed):
+    with Path(changed).open("a") as file:
+        file.write("\n")
+    figures("--only", "11")
+    assert "has changed since" in Path("figures/10_measure/OUT_OF_DATE.txt").read_text()
 
 
-def test_a_parameter_runs_its_notebook_again(figures, measured):
-    assert figures(*MINE, "--set", "label=other") == "11"
-    assert figures(*MINE, "--set", "label=other", "size=3") == "10 11"
+def test_a_folder_of_the_last_release_opens(figures, measured):
+    for file, fields in {"run.json": {"opened": {}, "library": "0f"}, "contents.json": {"branches": {}}}.items():
+        saved = json.loads((path := Path("figures/10_measure", file)).read_text()) | fields
+        saved.pop("inputs", None)
+        for item in saved.get("items", []):
+            item["conclusive"] = True
+        path.write_text(json.dumps(saved))
+    figures("--only", "11", "--models", "mine")
+    assert "mine scores 20." in report() and "vlmbook has changed since" in index()
 
 
-@pytest.mark.parametrize("setting", ["photos=far away", "photos=http://127.0.0.1:1/photos"])
-def test_what_was_left_out_or_comes_from_a_server_is_tried_again(figures, setting):
-    assert [figures("--set", setting) for _ in range(2)] == ["10 11", "10"]
-
-
-def test_a_push_to_a_hub_branch_runs_the_notebook_again(figures, monkeypatch):
-    head = {"me/model": "first"}
-    monkeypatch.setattr(hub, "commit", lambda repository, branch: head[repository])
-    figures.execute.before = lambda _: provenance.note_branch("me/model", "main", head["me/model"])
-    assert [figures("--only", "10") for _ in range(2)] == ["10", ""]
-    head["me/model"] = "second"
-    assert figures("--only", "10") == "10"
+def test_the_runs_of_a_method_are_one_model_with_a_run_column(figures):
+    for number in (1, 2, 3):
+        toys.write_weights(f"seed{number}", str(number))
+    for models in ("mine=hf:seed1+hf:seed2+hf:seed3,base=hf:seed3", "mine,base"):
+        figures("--models", models)
+        kept = vb.data.load_table("figures/10_measure/scores.parquet")[["model", "run", "score"]]
+        assert kept.to_numpy().tolist() == [["mine", 1, 2], ["mine", 2, 4], ["mine", 3, 6], ["base", 1, 6]]
+    figures("--only", "11", "--models", "mine=hf:seed1+hf:seed2")
+    assert "mine scores" not in report() and "Left out: the results of mine" in report()
 
 
 def test_a_failed_checkpoint_does_not_inherit_the_last_ones_numbers(figures, measured, capsys):
@@ -93,7 +83,7 @@ def test_a_failed_checkpoint_does_not_inherit_the_last_ones_numbers(figures, mea
 
     figures("--only", "11")
     assert "10_measure failed" in index() and "mine scores" not in index()
-    assert figures(*MINE) == "11"
+    assert figures(*MINE) == "10 11"
     assert "failed." not in index() + report() and "mine scores 20." in report()
 
 
@@ -124,16 +114,17 @@ def test_figures_drawn_from_an_overwritten_checkpoint_say_so(figures, measured):
 @pytest.mark.parametrize("spec", ["generative:epoch1", "timm:resnet18/epoch1/weights", "open_clip:RN50/epoch1/weights"])
 def test_every_kind_of_checkpoint_is_watched(figures, spec):
     toys.write_weights("epoch1", "10")
-    assert [figures("--only", "10", "--models", f"mine={spec}") for _ in range(2)] == ["10", ""]
-    toys.write_weights("epoch1", "30")
-    assert figures("--only", "10", "--models", f"mine={spec}") == "10"
+    figures("--only", "10", "--models", f"mine={spec}")
+    toys.write_weights("epoch1", "300")
+    figures("--only", "11")
+    assert Path("figures/10_measure/OUT_OF_DATE.txt").exists()
 
 
 def test_one_name_for_two_models_marks_the_earlier(figures, measured, study):
     toys.write_weights("epoch2", "30")
     toys.write_notebook(study / "30_measure.ipynb", "models = []", "book.say(f'Measured {models}.')")
     figures("--only", "30", "--models", "mine=hf:epoch2")
-    assert "epoch2 in 30_measure" in Path("figures/10_measure/OUT_OF_DATE.txt").read_text()
+    assert "epoch2. Run 10_measure again" in Path("figures/10_measure/OUT_OF_DATE.txt").read_text()
 
 
 def test_a_checkpoint_that_changes_while_it_is_measured_is_noticed(figures):
@@ -155,35 +146,22 @@ def test_a_model_goes_by_its_name_in_a_later_run(figures, measured):
     assert "mine scores 50." in index()
 
 
-def test_a_notebook_that_was_drawn_before_its_table_is_drawn_again(figures, study):
-    toys.write_notebook(study / "09_first.ipynb", "", "")
-    (study / "10_measure.ipynb").rename(study / "30_measure.ipynb")
-    (study / "figures.yml").write_text("default: {09_first: , 30_measure: , 11_draw: }")
-    assert figures() == "09 11 30 11"
-
-
-def test_a_study_is_drawn_as_soon_as_it_is_measured():
-    names = ["10", "11", "21", "30", "31", "40"]
-    steps = [Step(Path(name), "", {} if name in ("10", "30") else {"results": None}, {}) for name in names]
-    assert [[step.name for step in wave] for wave in run.waves(steps)] == [["10"], ["11", "21"], ["30"], ["31", "40"]]
-
-
-def test_the_page_exists_from_the_start_and_old_findings_are_marked_meanwhile(figures, measured, monkeypatch):
-    written, pages = threading.Event(), []
-    write = run._Runner._write_page
-
-    def note(runner, **options):
-        path = write(runner, **options)
-        pages.append(index())
-        if runner.clock.started:
-            written.set()
-        return path
-
-    monkeypatch.setattr(run._Runner, "_write_page", note)
-    figures.execute.before = lambda _: written.wait()
+def test_the_page_exists_from_the_start_and_old_findings_are_marked_meanwhile(figures, measured):
+    pages = []
+    figures.execute.before = lambda _: pages.append(index())
     figures(*MINE, "--set", "size=3")
-    assert "Now: 10_measure" in pages[1] and "left" in pages[1] and "out of date" in pages[1]
-    assert "Still running" not in pages[-1] and "out of date" not in pages[-1]
+    assert "Still running:</b> 10_measure, 11_draw" in pages[0] and "measured in this run" not in pages[0]
+    assert all("out of date" in page for page in pages)
+    assert "Still running" not in index() and "out of date" not in index()
+
+
+def test_an_interrupted_run_says_so_and_keeps_the_last_outputs(figures, measured):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    figures.execute.before = interrupt
+    figures(*MINE, "--set", "size=3", status=130)
+    assert "The run was stopped" in index() and "mine scores 20." in index() and "out of date" in report()
 
 
 def test_a_second_run_in_the_folder_waits(figures, capsys, monkeypatch):
@@ -204,13 +182,14 @@ def test_a_second_run_in_the_folder_waits(figures, capsys, monkeypatch):
 def test_a_replacement_that_was_cut_short_is_undone(figures, measured):
     Path("figures/10_measure").rename("figures/.10_measure.old")
     Path("figures/.11_draw.123.draft").mkdir()
-    assert figures(*MINE) == ""
+    figures("--only", "11")
+    assert "mine scores 20." in index()
     assert {path.name for path in Path("figures").glob(".*")} <= {".lock"}
 
 
 def test_a_scheduler_with_nothing_to_measure_is_remarked_on(figures, capsys):
     figures("--only", "11", "--scheduler", "local")
-    assert "The scheduler had no effect" in capsys.readouterr().err and "The scheduler had no effect" in index()
+    assert "The scheduler has no effect" in capsys.readouterr().err
 
 
 def test_strict_makes_an_omission_an_error(figures, capsys):

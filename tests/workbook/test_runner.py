@@ -7,9 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import matplotlib
 import nbformat
-import pyarrow.parquet as pq
 import pytest
 import yaml
 
@@ -18,83 +16,74 @@ from tests.workbook import toys
 from vlmbook.cli import main
 from vlmbook.data.files import bundled
 from vlmbook.data.manifests import read_yaml
-from vlmbook.workbook.contents import Run
+from vlmbook.workbook.keys import holds_key
 from vlmbook.workbook.plan import plan
 
 ROOT = Path(__file__).parents[2]
-KEYS = {name: f"{name}9planted7key5of3the1user" for name in ("typed", "url", "query", "cell", "bare", "file", "env")}
-KEYS["bare"] = KEYS["bare"].upper()
-WITH_SECRETS = f"""
-api_key = "{KEYS["cell"]}"
-k = "{KEYS["bare"]}"
-my_token = __import__("pathlib").Path("token").read_text()
-options = {{}}
-verdicts = None
-"""
-LEAK = """
-import logging, os, warnings
-everything = f"{api_key} {k} {votes} {options} {os.environ['OPENAI_API_KEY']}"
-print(everything, my_token)
-warnings.warn(f"Few photos at {votes}")
+KEY = "planted9key5of3the1user"
+WARN = """
+import logging, warnings
+for _ in range(2):
+    warnings.warn("Few photos.")
 logging.getLogger("vlmbook").warning("A caption was cut.")
-table = vb.stamp(pd.DataFrame({"who": [everything, my_token], "score": 1}))
-book.keep(table, "leaks")
-book.figure(table.plot.barh("who", title=everything, figsize=(40, 2)), "bars", everything, table)
-book.table(table[:1], "leaks", "Leaks", table)
-book.say(Path("notes.txt").read_text() if votes else verdicts)
+table = vb.stamp(pd.DataFrame({"label": ["elephant"], "score": 1}))
+book.keep(table, "classes")
+book.figure(table.plot.barh("label"), "bars", "Bars", table)
 """
 
 
-def files_holding(secret):
-    """PDFs compress their text but not their metadata, and a Parquet file is opened."""
+@pytest.mark.slow
+def test_a_run_in_real_kernels_tells_every_warning_and_rewrites_nothing(study, capsys, monkeypatch):
+    from_the_environment = "\nmine = __import__('os').environ['OPENAI_API_KEY']"
+    toys.write_notebook(study / "11_draw.ipynb", toys.DRAW_PARAMETERS + from_the_environment, WARN + toys.DRAW)
+    toys.write_notebook(study / "12_fail.ipynb", "results = None", "raise OSError('no disk')")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("MY_SECRET", "elephant")
+    name = "<b>$x_1$ & @y"
+    assert main(["figures", "--only", "10,11,12", "--models", f"{name}=hf:somewhere", "--set", "label=<i>007"]) == 1
 
-    def content(path):
-        table = pq.read_table(path) if path.suffix == ".parquet" else None
-        return path.read_bytes() + (b"" if table is None else repr(table.to_pydict()).encode())
-
-    return [path for path in Path("figures").rglob("*") if path.is_file() and secret.encode() in content(path)]
-
-
-def test_a_run_in_real_kernels_keeps_every_secret_and_tells_every_warning(study, capsys, monkeypatch):
-    toys.write_notebook(study / "11_draw.ipynb", toys.DRAW_PARAMETERS + WITH_SECRETS, LEAK + toys.DRAW)
-    toys.write_notebook(study / "12_fail.ipynb", "results = votes = None\nvotes = None", "raise OSError(votes)")
-    Path("token").write_text(KEYS["file"])
-    Path("notes.txt").write_text("A note.")
-    # As on a cluster, one scratch folder holds both the caches, which are no inputs, and the user's files, which are.
-    shutil.copytree(matplotlib.get_cachedir(), Path("../matplotlib"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(Path.cwd().parent))
-    monkeypatch.setenv("OPENAI_API_KEY", KEYS["env"])
-    name, url = "<b>$x_1$ & @y", f"https://me:{KEYS['url']}@example.org/v1?api-key={KEYS['query']}"
-    settings = [
-        "label=<i>007",
-        f"votes={url}",
-        f"options={{api_key: {KEYS['typed']}, max_tokens: 5}}",
-        "verdicts=a.csv",
-    ]
-    assert main(["figures", "--only", "10,11,12", "--models", f"{name}=hf:somewhere", "--set", *settings]) == 1
-
-    said = capsys.readouterr()
-    assert {kind: files_holding(key) for kind, key in KEYS.items()} == {kind: [] for kind in KEYS}
-    assert not [key for key in KEYS.values() if key in said.out + said.err]
-    assert {path.name for path in files_holding("example.org")} >= {"12_fail.ipynb", "bars.pdf", "leaks.parquet"}
-    nbformat.validate(nbformat.read("figures/11_draw/11_draw.ipynb", 4))
-
-    assert "Warning: Few photos at https://[hidden]@example.org" in said.err and "Warning: A caption was" in said.err
-    assert "FAILED 12_fail: OSError" in said.err and "2 of 3 notebooks are done, with 3 warnings" in said.out
-    page = Path("figures/index.html").read_text()
-    assert "`verdicts` had no effect" in said.err and "<code>verdicts</code> had no effect" in page
+    said, page = capsys.readouterr(), Path("figures/index.html").read_text()
+    assert said.err.count("Warning: Few photos.") == said.err.count("Warning: A caption was cut.") == 1
+    assert "FAILED 12_fail: OSError: no disk" in said.err and "2 of 3 notebooks are done" in said.out
     assert "A caption was cut." in page.partition('id="11_draw-figure-bars"')[2].partition("<img")[0]
     assert "&lt;i&gt;007, n = 1 row, measured in this run" in page and "<b>$x" not in page
-    assert Path("figures/11_draw/scores.csv").read_text() == f"model,score\n{name},2\n"
+    assert f"{name},2" in Path("figures/11_draw/scores.csv").read_text()
+    assert vb.data.load_table("figures/11_draw/classes.parquet").label.tolist() == ["elephant"]
+    assert not [path for path in Path("figures").rglob("*.*") if KEY.encode() in path.read_bytes()]
     about = json.loads(Path("figures/11_draw/provenance.json").read_text())
-    assert about["parameters"]["options"] == {"api_key": "[hidden]", "max_tokens": 5}
-    assert about["tables"]["scores"]["parameters"]["size"] == 2
+    assert (about["parameters"]["label"], about["tables"]["scores"]["parameters"]["size"]) == ("<i>007", 2)
+    nbformat.validate(nbformat.read("figures/failed/12_fail.ipynb", 4))
 
-    assert {Path(path).name for path in Run.read(Path("figures/11_draw")).opened} == {"token", "notes.txt"}
-    Path("notes.txt").write_text("Another note.")
-    assert main(["figures", "--only", "10", "--models", f"{name}=hf:somewhere"]) == 0
-    said = capsys.readouterr().out
-    assert "10_measure is unchanged" in said and "notes.txt has changed since" in said
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--set", f"votes=https://me:{KEY}@example.org/v1"],
+        ["--set", f"votes=https://example.org/v1?a=1&api-key={KEY}"],
+        ["--set", f"votes={{api_key: {KEY}, max_tokens: 5}}"],
+        ["--set-line", f"""size=3 'votes={{"headers": {{"Authorization": "Bearer {KEY}"}}}}'"""],
+        ["--set", f"my_token={KEY}"],
+        ["--set", f"sk-{KEY}"],
+        ["--models", f"hf_{KEY}"],
+        ["--api-key", f"sk-{KEY}"],
+        ["--profile", "keyed"],
+    ],
+)
+def test_a_key_is_refused_and_not_repeated(study, capsys, words):
+    with (study / "figures.yml").open("a") as file:
+        file.write(f"\nkeyed: {{11_draw: {{votes: {{api_key: {KEY}}}}}}}")
+    assert main(["figures", *words]) == 2
+    said = capsys.readouterr()
+    assert "holds a key" in said.err and KEY not in said.out + said.err and not Path("figures").exists()
+
+
+def test_what_only_resembles_a_key_is_taken(study, monkeypatch):
+    monkeypatch.setenv("MY_SECRET", "elephant")
+    texts = ["elephant", "{api_key_env: MY_KEY, max_tokens: 5}", "{key: instruction}", "{api_key: null}"]
+    texts += ["sk-photos-2024-spring.csv", "http://127.0.0.1:8000/v1?api-version=2", "me@lab/votes.csv", "a" * 39 + "1"]
+    assert [text for text in texts if holds_key(f"votes={text}")] == []
+    monkeypatch.setenv("HF_TOKEN", KEY)
+    assert holds_key(f"label={KEY}")
 
 
 @pytest.mark.parametrize(
@@ -113,7 +102,10 @@ def test_a_run_in_real_kernels_keeps_every_secret_and_tells_every_warning(study,
         (["--set", "size=1", "size=2"], "size is set twice"),
         (["--models", "siglip2-base", "--set", "models=a"], "Give them once"),
         (["--set", "output_dir=elsewhere"], "OUTPUT=DIR"),
-        (["--set", "send=true"], "no cell uses it"),
+        (["--models", "hf:a+hf:b"], "Name the method"),
+        (["--models", "mine=hf:a+b"], "give each run in full"),
+        (["--models", "mine=hf:a+hf:a"], "the same run twice"),
+        (["--models", "mine=hf:a+hf:b,mine=hf:c"], "Two models are called 'mine'"),
         (["--set", "broken=maybe"], "Write true or false"),
         (["--scheduler", "slurm"], "Unknown scheduler"),
     ],
@@ -174,6 +166,29 @@ def test_the_shipped_profiles_name_real_notebooks_and_parameters(profile):
     assert plan(bundled("notebooks"), profile)
 
 
+def planned(*only, profile="default", **asked):
+    return [step.name[:2] for step in plan(bundled("notebooks"), profile, only, **asked)]
+
+
+def test_two_models_are_compared_whichever_study_is_run():
+    assert planned("1", models=["siglip-base"]) == planned("1", models=["mine=hf:a+hf:b"]) == ["10", "11"]
+    assert planned("1", models=["siglip-base", "siglip2-base"]) == ["10", "11", "40"]
+
+
+def test_own_folders_go_to_the_zero_shot_notebook_and_one_has_no_shift(tmp_path):
+    steps = plan(bundled("notebooks"), "report", settings=[f"datasets={tmp_path}"])
+    assert [step.name[:2] for step in steps if step.values.get("datasets") == [str(tmp_path)]] == ["10"]
+    assert "11" not in [step.name[:2] for step in steps]
+    assert planned("1", settings=[f"datasets={tmp_path}"])[:2] == ["10", "40"]
+
+
+def test_a_chat_model_is_reported_on_and_not_measured():
+    steps = plan(bundled("notebooks"), "report", models=["siglip2-base", "gpt-4o"])
+    asked = {step.name[:2]: step.parameters.get("models") for step in steps}
+    assert (asked["10"], asked["40"]) == (["siglip2-base"], ["siglip2-base", "gpt-4o"])
+    assert planned(profile="report", models=["gpt-4o"]) == ["40"]
+
+
 def test_init_copies_the_notebooks_and_keeps_edits(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
     assert [step.name for step in plan(tmp_path / "notebooks")] == [step.name for step in plan(bundled("notebooks"))]
@@ -205,6 +220,7 @@ def test_make_passes_settings_as_text(make, tmp_path):
     text, before = "a b'\"; touch one `touch two` $(shell touch three) $HOME #", set(tmp_path.iterdir())
     assert {f"--models={text}", "--output=figures"} <= set(make("figures", f"MODELS={text}").stdout.splitlines())
     assert set(tmp_path.iterdir()) == before
+    assert make("report", "FORCE=1").stdout.split()[:2] == ["report", "--make=report"]
     assert "Unknown variable MODEL." in make("figures", "MODEL=a").stderr
     assert "make lab does not use MODELS." in make("lab", "MODELS=a").stderr
 
@@ -225,6 +241,7 @@ def test_make_asks_conda_forge_alone_and_remembers_a_gpu_build(make, tmp_path):
     assert make("env", "--always-make").stdout.split() == asked
 
 
+@pytest.mark.slow
 def test_nbval_fails_on_a_changed_number(tmp_path):
     """Two cells show a table as a Workbook does. One has a digit changed in its saved output."""
     shown = {"text/html": "<table><td>1470</td></table>", "text/plain": "Ratings"}

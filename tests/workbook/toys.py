@@ -11,10 +11,10 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 import vlmbook as vb
 from vlmbook.display.cards import Card, Cards
 from vlmbook.stats import Finding
-from vlmbook.workbook import book, contents, layout, page
+from vlmbook.workbook import book, page, results
 
 LONG_NAME = "laion/CLIP-ViT-g-14-laion2B-s12B-b42K_tuned_on_my_own_photos"
-MEASURE_PARAMETERS = "models = ['siglip2-base']\nsize = 1\nbroken = False\nphotos = None\nsend = False"
+MEASURE_PARAMETERS = "models = ['siglip2-base']\nsize = 1\nbroken = False\nphotos = None"
 MEASURE = """
 assert not broken, "it broke"
 if photos == "far away":
@@ -27,7 +27,7 @@ DRAW_PARAMETERS = "results = None\nlabel = 'toy'\nvotes = None\nmodels = []"
 DRAW = """
 scores = book.measured("scores", results)
 if scores is not None:
-    book.table(scores, "scores", "Scores", vb.Source.of(scores, label))
+    book.table(scores, "scores", "Scores", scores.assign(dataset=label))
     for row in scores.itertuples():
         book.finding(vb.stats.Finding("robustness", row.model, f"{row.model} scores {row.score}.", True), "scores")
 book.save_page("report", f"On {models} and {votes}")
@@ -61,12 +61,12 @@ def write_weights(folder, value):
 
 
 class InProcess:
-    """Takes the place of `kernel.execute`, since a kernel takes seconds to start. `ran` lists what it has run."""
+    """Takes the place of `run.execute`, since a kernel takes seconds to start. `ran` lists what it has run."""
 
     def __init__(self, monkeypatch):
         self.monkeypatch, self.ran, self.before = monkeypatch, [], lambda name: None
 
-    def __call__(self, notebook, executed, parameters, environment, startup):
+    def __call__(self, notebook, executed, parameters, environment):
         self.ran.append(notebook.stem[:2])
         self.before(notebook.stem)
         code = [cell for cell in json.loads(notebook.read_text())["cells"] if cell["cell_type"] == "code"]
@@ -83,14 +83,13 @@ class InProcess:
                 exec("\n".join(cells), variables)
             except Exception as error:
                 return f"{type(error).__name__}: {error}"
-        (executed.parent / ".read.jsonl").touch()
         return ""
 
 
 def write_outputs(output):
-    """Three notebooks' folders: a reference study, and two studies of the user's model, each with things to fold."""
+    """A reference study, two studies of the user's model and a comparison, each with things to fold."""
     mine = vb.stamp(pd.DataFrame({"model": LONG_NAME, "dataset": "pacs_sketch", "image": range(30)}))
-    published = vb.Source("WildVision-Bench", 500, "published")
+    published = vb.stamp(pd.DataFrame({"dataset": "theirs", "winner": ["a"] * 500}), "published")
     wide = pd.DataFrame({f"a column of some width {n}": [LONG_NAME] for n in range(12)})
 
     def picture():
@@ -115,5 +114,12 @@ def write_outputs(output):
         book.table(wide, "wide", "A wide table", mine)
         book.cards(Cards([Card(lines=["A caption as <text>"])] * 3), "cards", "Misses", mine)
     book.save_page("report", "A report")
-    sections = [layout.Section.read(folder) for folder in contents.folders(output)]
-    return page.write(output, sections, layout.RunState(f"make figures MODELS={LONG_NAME}"))
+
+    book = vb.Workbook(output / "40_compared")
+    book.figure(picture(), "differences", "Mine less theirs", mine)
+    book.finding([finding("comparison", "mine", f"Mine is {how}") for how in ("better", "worse")], "differences")
+    book.cards(Cards([Card(lines=["Only <mine> is right"])]), "row", "Sketches: examples", mine, role="detail")
+    book.heading("Each model")
+    book.table(wide, "means", "Means", mine)
+    sections = [page.Section(folder, results.Contents.read(folder).items) for folder in results.folders(output)]
+    return page.write_index(output, sections, page.Status(f"make figures MODELS={LONG_NAME}"))

@@ -10,8 +10,6 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import TypedDict
 
-from vlmbook.data import secrets
-
 _PACKAGES = ("vlmbook", "numpy", "pandas", "scipy", "statsmodels", "pillow", "torch", "transformers", "open_clip_torch")
 
 _datasets: dict[str, dict[str, str]] = {}
@@ -49,9 +47,9 @@ def note_branch(repository: str, branch: str, commit: str) -> None:
 
 
 def current() -> Provenance:
-    """The data hashes, model revisions, hardware and package versions so far, with no secret in them."""
+    """The data hashes, model revisions, hardware and package versions so far."""
     known = {digest for files in _datasets.values() for digest in files.values()}
-    found: Provenance = {
+    return {
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "run": os.environ.get("VLMBOOK_RUN"),
         "data": {name: _summary(files) for name, files in _datasets.items()},
@@ -61,7 +59,6 @@ def current() -> Provenance:
         "hardware": hardware(),
         "versions": _versions(),
     }
-    return secrets.redact(found)
 
 
 def _summary(files: dict[str, str]) -> dict[str, str | int]:

@@ -1,7 +1,5 @@
-"""A notebook's outputs, the runner that makes them, and the pages that show them.
+"""A notebook's outputs, papermill in a loop, and the page of findings.
 
-In a notebook:  book, with measured (its tables), sources (its footers), overhear (its warnings) and watch (its reads)
-The runner:     plan and settings say what runs; run, kernel, preview, status and summary run it; inputs finds the old
-The page:       page, layout and glossary, from what contents holds on disk
-Across studies: report, with gathering and comparisons
+book: `Workbook`, which a notebook calls, with its `footers`. results: what it leaves on disk, and reads back.
+plan: which notebooks a command runs, with the `settings` that were typed. run: the loop. page: `index.html`.
 """

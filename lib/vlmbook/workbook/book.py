@@ -3,15 +3,17 @@
 import base64
 import hashlib
 import json
+import logging
 import os
 import re
+import sys
 import textwrap
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Protocol, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,23 +21,25 @@ from IPython import get_ipython
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from vlmbook import data
-from vlmbook.data import downloads, provenance, secrets
+from vlmbook.data import downloads, provenance
 from vlmbook.data.files import PathLike, switch
-from vlmbook.display import notices, render, theme
-from vlmbook.errors import Unreachable, unknown
+from vlmbook.data.results import content_hash
+from vlmbook.display import render, theme
+from vlmbook.errors import InputError, Unreachable, unknown
 from vlmbook.stats import Finding
-from vlmbook.workbook import layout, measured, overhear, page
-from vlmbook.workbook.contents import Contents, Item, Role
-from vlmbook.workbook.sources import Source, footer, sources_of
+from vlmbook.workbook import page
+from vlmbook.workbook import results as saved
+from vlmbook.workbook.footers import sources_of
+from vlmbook.workbook.keys import holds_key
+from vlmbook.workbook.results import Contents, Item, Role
 
 if TYPE_CHECKING:
     from vlmbook.models import Model
 
 PRINT_DPI = 200
-Data: TypeAlias = Source | pd.DataFrame | None
+Table = pd.DataFrame | None
 
 
 class Html(Protocol):
@@ -56,82 +60,113 @@ class Workbook:
         theme.use()
         self.folder = None if output_dir is None else Path(output_dir).expanduser().absolute()
         self.results = Path(results).expanduser().absolute() if results else None
-        given = _notebook_parameters()
-        secrets.learn_environment()
-        secrets.learn(given)
-        self.parameters = secrets.redact(given)
+        self.parameters = _notebook_parameters()
         self._items: dict[tuple[str, str], Item] = {}
-        self._tables = measured.Reader(self.parameters, self.leave_out)
-        _hide_secrets_in_cell_outputs()
-        notices.print_plainly()
-        overhear.listen(self._note_warning if self.folder else None)
+        self._lookups: dict[str, dict[str, Any]] = {}
+        self._headers: dict[str, dict[str, Any]] = {}
+        self._models: dict[str, Model] = {}
+        if get_ipython():
+            _warnings.send_to(self)
 
-    def measured(self, name: str, results: PathLike | None = None) -> pd.DataFrame | None:
+    def measured(self, name: str, results: PathLike | None = None) -> Table:
         """The newest table of that name in `results` (by default, the workbook's), or None if there is none."""
-        results = results or self.results
-        if results is None:
+        folder, file = self._results(results), f"{file_name(name)}.parquet"
+        if folder is None:
             return None
-        table = self._tables.read(name, f"{file_name(name)}.parquet", results, beside=self.folder)
+        path, failed = saved.find_table(file, folder)
+        if self.folder:
+            where = os.path.relpath(folder, self.folder.parent)
+            self._lookups[f"{where}/{file}"] = {"file": file, "results": where, "digest": path and content_hash(path)}
+        for notebook in failed:
+            self.leave_out(f"the results of {notebook}", "Its last run failed, so its older tables are not used.")
+        table = None
+        if path:
+            table = data.load_table(path)
+            self._headers[name] = table.attrs.get("vlmbook", {})
+            table = self._without_namesakes(table, _specs_of(self._headers[name]), path)
         self._save_contents()
         return table
 
+    def scores(self) -> dict[str, pd.DataFrame]:
+        """Every measured table that holds scores, by its name."""
+        folder = self._results(None)
+        paths = [*folder.glob("[!.]*.parquet"), *folder.glob("[!.]*/[!.]*.parquet")] if folder else []
+        tables = {name: self.measured(name) for name in dict.fromkeys(path.stem for path in sorted(paths))}
+        return {name: table for name, table in tables.items() if table is not None and {"item", "score"} <= set(table)}
+
     def model(self, name: str) -> "Model":
-        """The model that goes by this name in the tables read so far, as it was measured. A spec works too."""
-        return self._tables.model(name)
+        """The model that goes by this name in the tables read so far, as it was measured: of several runs, the first.
+
+        A spec works too.
+        """
+        from vlmbook.models import load_model
+
+        if name not in self._models:
+            runs = [(run, spec, header) for header in self._headers.values() for run, spec in _specs_of(header).items()]
+            matching = [each for each in runs if saved.method_of(each[0]) == name]
+            run, spec, header = matching[0] if matching else (None, name, {})
+            then = header.get("models", {}).get(run, {})
+            self._models[name] = load_model(spec, precision=then.get("precision", "auto"), name=run and name)
+            if then and provenance.current()["models"][name]["revision"] != then["revision"]:
+                warnings.warn(f"The weights of {name} have changed since its results were measured.", stacklevel=2)
+        return self._models[name]
 
     def keep(self, table: pd.DataFrame, name: str) -> None:
-        """Save a measured table, for the figure notebooks to read."""
-        if self.folder:
-            stem = file_name(name)
-            about = {"parameters": self.parameters, "specs": measured.specs_in(self.parameters)}
-            data.save_table(table, self.folder / f"{stem}.parquet", kind=name, **about)
-            self._add(Item("measured", stem, rows=len(table)))
+        """Save a measured table, for the figure notebooks to read. "mine (run 2)" becomes "mine", with a `run`."""
+        if not self.folder:
+            return
+        if "model" in table and (runs := table["model"].astype(str).str.extract(saved.RUN_SUFFIX)[0]).notna().any():
+            table = table.assign(model=table["model"].astype(str).map(saved.method_of), run=runs.fillna(1).astype(int))
+        about = {"parameters": self.parameters, "specs": saved.specs_in(self.parameters)}
+        data.save_table(table, self.folder / f"{file_name(name)}.parquet", kind=name, **about)
+        self._add(Item("measured", file_name(name), rows=len(table)))
 
     def figure(
         self,
         figure: Figure | Axes | Iterable[Axes],
         name: str,
         title: str,
-        *sources: Data,
+        *tables: Table,
         how: str = "",
         role: Role | None = None,
     ) -> None:
         """Add the footer, show the figure (or the one that holds the axes), and save it as PNG and PDF."""
-        figure, item = _whole(figure), _output("figure", name, title, sources, how, role)
-        wrapped = textwrap.fill(item.footer, int(figure.get_figwidth() * 18))
-        figure.text(0.005, -0.005, wrapped, size=7, color="#666666", va="top")
-        plt.close(figure)
-        _hide_secrets(figure)
-        dpi = PRINT_DPI if self.folder else 90
-        box = render.settle(figure, dpi)
-        picture = render.png(figure, dpi, box)
-        bundle = {"image/png": base64.b64encode(picture).decode(), "text/plain": f"{item.title}. {item.footer}"}
-        render.show(bundle, {"image/png": {"width": round(figure.get_figwidth() * 90)}})
+        whole = np.ravel(np.array(figure, dtype=object))[0].figure.figure  # a subfigure's `figure` is the whole one
+        item, dpi = _output("figure", name, title, tables, how, role), PRINT_DPI if self.folder else 90
+        wrapped = textwrap.fill(item.footer, int(whole.get_figwidth() * 18))
+        whole.text(0.005, -0.005, wrapped, size=7, color="#666666", va="top", parse_math=False)
+        plt.close(whole)
+        box = render.settle(whole, dpi)
+        picture = render.png(whole, dpi, box)
+        bundle = {"image/png": base64.b64encode(picture).decode(), "text/plain": f"{title}. {item.footer}"}
+        render.show(bundle, {"image/png": {"width": round(whole.get_figwidth() * 90)}})
         if how:
-            _show_text(item.how)
+            render.show({"text/html": render.text_html(how), "text/plain": how})
         if self.folder:
-            metadata = {"Title": item.title, "Subject": item.footer, "Keywords": json.dumps(self.provenance())}
+            metadata = {"Title": title, "Subject": item.footer, "Keywords": json.dumps(self.provenance())}
             self._write(f"{item.name}.png", picture)
-            self._write(f"{item.name}.pdf", render.drawn(figure, box, format="pdf", dpi=dpi, metadata=metadata))
-        self._add(replace(item, inches=float(figure.get_figwidth())))
+            self._write(f"{item.name}.pdf", render.drawn(whole, box, format="pdf", dpi=dpi, metadata=metadata))
+        self._add(replace(item, inches=float(whole.get_figwidth())))
 
     def table(
-        self, table: pd.DataFrame, name: str, title: str, *sources: Data, how: str = "", role: Role | None = None
+        self, table: pd.DataFrame, name: str, title: str, *tables: Table, how: str = "", role: Role | None = None
     ) -> None:
-        """Show a table, and save it as CSV and LaTeX. One that cites no source is a detail."""
-        table = secrets.hide_in_table(table)
-        item = _output("table", name, title, sources, how, role or (None if sources else "detail"))
-        self._show_html(item, render.table_html(table))
+        """Show a table, and save it as CSV and LaTeX. One that rests on no other is a detail.
+
+        Estimates are shown and typeset as `tabulate` gives them, and the CSV keeps their full numbers.
+        """
+        item = _output("table", name, title, tables, how, role or (None if tables else "detail"))
+        shown = table
+        self._show_html(item, render.table_html(shown))
         if self.folder:
-            comment = " ".join(item.footer.split())
             self._write(f"{item.name}.csv", render.table_csv(table).encode())
-            self._write(f"{item.name}.tex", f"% {comment}\n{render.table_latex(table)}".encode())
+            self._write(f"{item.name}.tex", f"% {' '.join(item.footer.split())}\n{render.table_latex(shown)}".encode())
 
     def cards(
-        self, cards: Html, name: str, title: str, *sources: Data, how: str = "", role: Role | None = None
+        self, cards: Html, name: str, title: str, *tables: Table, how: str = "", role: Role | None = None
     ) -> None:
-        """Show photo cards, or anything else with `_repr_html_`, and put them on the page as they are."""
-        self._show_html(_output("cards", name, title, sources, how, role), secrets.hide(cards._repr_html_()))
+        """Show photo cards, or anything else with `_repr_html_`. On the page, a "detail" folds under its title."""
+        self._show_html(_output("cards", name, title, tables, how, role), cards._repr_html_())
 
     def finding(self, findings: Finding | Iterable[Finding], figure: str | None = None) -> None:
         """State a finding, or several, and put it on the page's first screen beside the figure of that name.
@@ -139,32 +174,29 @@ class Workbook:
         That screen holds the first finding for each model and study, so give the headline first.
         """
         for each in [findings] if isinstance(findings, Finding) else findings:
-            text, model = secrets.redact([each.text, each.model])
-            render.show({"text/html": f"<b>{render.text_html(text)}</b>", "text/plain": text})
-            item = Item("finding", text, study=each.study, model=model, conclusive=bool(each.conclusive))
-            self._add(replace(item, figure=file_name(figure) if figure else ""))
+            render.show({"text/html": f"<b>{render.text_html(each.text)}</b>", "text/plain": each.text})
+            beside = file_name(figure) if figure else ""
+            self._add(Item("finding", each.text, study=each.study, model=each.model, figure=beside))
 
-    def say(self, sentence: str | Finding) -> None:
-        """State a computed sentence, or a finding that is not a headline."""
-        text = secrets.redact(str(sentence))
-        _show_text(text)
-        self._add(Item("sentence", text))
+    def say(self, sentences: str | Iterable[str]) -> None:
+        """State a computed sentence, or several, that is no headline."""
+        for text in map(str, [sentences] if isinstance(sentences, str | Finding) else sentences):
+            render.show({"text/html": render.text_html(text), "text/plain": text})
+            self._add(Item("sentence", text))
 
     def heading(self, text: str) -> None:
         """Start a part of the page. The notebook itself has its own headings."""
-        self._add(Item("heading", secrets.redact(text)))
+        self._add(Item("heading", text))
 
     def save_page(self, name: str, title: str) -> None:
         """Save all that has been shown so far as one self-contained HTML file."""
         if self.folder:
-            item = Item("page", f"{file_name(name)}.html", title=secrets.redact(title))
+            item = Item("page", f"{file_name(name)}.html", title=title)
             self._add(item)
-            state = layout.RunState(command=os.environ.get("VLMBOOK_COMMAND", ""))
-            page.write_alone(layout.Section.read(self.folder), item, state)
+            page.write_alone(item, [page.Section(self.folder, list(self._items.values()))], page.Status())
 
     def leave_out(self, what: str, why: str) -> None:
         """Say that something was not done. With `STRICT=1` that is an error."""
-        what, why = secrets.redact([what, why])
         if switch("VLMBOOK_STRICT"):
             raise Unreachable(f"{what} would be left out, and the run is strict. {why}")
         if ("left_out", what) not in self._items:
@@ -181,8 +213,25 @@ class Workbook:
 
     def provenance(self) -> dict[str, object]:
         """The parameters, data hashes, model revisions and package versions behind this notebook's outputs."""
-        tables = secrets.redact(self._tables.headers)  # a table that an earlier version saved may hold a key
-        return {**provenance.current(), "parameters": self.parameters, "tables": tables}
+        return {**provenance.current(), "parameters": self.parameters, "tables": self._headers}
+
+    def _results(self, given: PathLike | None) -> Path | None:
+        folder = Path(given).expanduser() if given else self.results
+        if folder and not folder.is_dir():
+            raise InputError(f"results={str(folder)!r} is not a folder. Give the one that a measure notebook wrote to.")
+        return folder
+
+    def _without_namesakes(self, table: pd.DataFrame, specs: dict[str, str], path: Path) -> Table:
+        """Drop the rows of a model that was measured under a name which this notebook gives to other weights."""
+        then = saved.by_method(specs)
+        for model, now in saved.by_method(saved.specs_in(self.parameters)).items():
+            theirs = table.filter(["model", "model_a", "model_b"]).eq(model).any(axis="columns")
+            if then.get(model, now) != now and theirs.any():
+                why = f"They are of {'+'.join(then[model])}, and it is now {'+'.join(now)}. Measure it again."
+                self.leave_out(f"the results of {model} in {path.parent.name}", why)
+                if (table := table[~theirs]).empty:
+                    return None
+        return table
 
     def _show_html(self, item: Item, html: str) -> None:
         title, small = render.text_html(item.title), render.text_html(item.footer)
@@ -190,21 +239,15 @@ class Workbook:
         render.show({"text/html": f"<b>{title}</b>{html}<small>{small}</small>{how}", "text/plain": item.title})
         self._add(replace(item, html=html))
 
-    def _note_warning(self, message: str) -> None:
-        item = Item("warning", secrets.redact(" ".join(message.split())))
-        if (item.kind, item.name) not in self._items:
-            with suppress(OSError):  # a warning must not become an error, as it would once the folder is gone
-                self._add(item)
-
     def _add(self, item: Item) -> None:
         self._items[item.kind, item.name] = item
         self._save_contents()
 
     def _save_contents(self) -> None:
         if self.folder:
-            branches, hosts = provenance.current()["branches"], list(downloads.silent_hosts)
-            Contents(list(self._items.values()), list(self._tables.lookups), branches, hosts).write(self.folder)
-            self._write(page.PROVENANCE, json.dumps(self.provenance(), indent=2).encode())
+            contents = Contents(list(self._items.values()), list(self._lookups.values()), list(downloads.silent_hosts))
+            saved.write(contents, self.folder / saved.CONTENTS)
+            self._write(saved.PROVENANCE, json.dumps(self.provenance(), indent=2).encode())
 
     def _write(self, name: str, content: bytes) -> None:
         assert self.folder is not None
@@ -212,60 +255,63 @@ class Workbook:
             draft.write_bytes(content)
 
 
+class _Warnings(logging.Handler):
+    """In a notebook, prints each warning once in a cell and with no file path, and hands it to the latest workbook."""
+
+    book: Workbook
+
+    def send_to(self, book: Workbook) -> None:
+        self.book = book
+        if self not in (log := logging.getLogger("vlmbook")).handlers:
+            log.addHandler(self)
+            self.printed: set[tuple[int, str]] = set()
+            self.show_others, warnings.showwarning = warnings.showwarning, self.show
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.show(record.getMessage(), UserWarning)
+
+    def show(self, message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if not issubclass(category, UserWarning):  # it is meant for programmers
+            return self.show_others(message, category, *place, **more)
+        text = " ".join(str(message).split())
+        if (key := (get_ipython().execution_count, text)) not in self.printed:
+            self.printed.add(key)
+            print(f"Warning: {text}", file=sys.stderr)
+            with suppress(OSError):  # a warning must not become an error, as it would once the folder is gone
+                self.book._add(Item("warning", text))
+
+
+_warnings = _Warnings(logging.WARNING)
+
+
 def file_name(name: str) -> str:
     """A name that is safe in a path on any platform. Different names stay different."""
-    safe = re.sub(r"[^\w.+-]+", "_", secrets.redact(name)).strip(".")[:100]
+    safe = re.sub(r"[^\w.+-]+", "_", name).strip(".")[:100]
     return safe if safe == name else f"{safe}-{hashlib.sha256(ascii(name).encode()).hexdigest()[:6]}"
 
 
-def _whole(drawn: Figure | Axes | Iterable[Axes]) -> Figure:
-    first = np.ravel(np.array(drawn, dtype=object))[0]
-    return first.figure.figure  # a subfigure's is the whole one
-
-
-def _hide_secrets(figure: Figure) -> None:
-    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
-        labels = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
-        if labels != (clean := list(map(secrets.hide, labels))):
-            axis.set_ticks(axis.get_majorticklocs(), clean)
-    for text in figure.findobj(Text):
-        text.set_text(secrets.hide(text.get_text()))
-
-
-@cache
-def _hide_secrets_in_cell_outputs() -> None:
-    """The runner saves the executed notebook, but cannot know a secret that a cell has read from a file."""
-    kernel = getattr(get_ipython(), "kernel", None)
-    if kernel and "VLMBOOK_RUN" in os.environ:
-        pack = kernel.session.pack
-
-        def without_secrets(message: object) -> bytes:
-            return secrets.hide(pack(message).decode(errors="surrogateescape")).encode(errors="surrogateescape")
-
-        kernel.session.pack = without_secrets
-
-
-def _output(kind: str, name: str, title: str, given: tuple[Data, ...], how: str, role: Role | None) -> Item:
-    sources = sources_of(given)
+def _output(kind: str, name: str, title: str, tables: Iterable[Table], how: str, role: Role | None) -> Item:
+    sources = sources_of(tables)
     own = [source for source in sources if source.is_own]
     role = role or ("own" if own or not sources else "reference")
     if role not in get_args(Role):
         raise unknown("role", role, get_args(Role))
-    title, cited, how = secrets.redact([title, footer(sources), how])
-    origin = secrets.redact((own or sources)[0].origin) if sources else ""
-    return Item(kind, file_name(name), title=title, footer=cited, how=how, role=role, origin=origin)
+    footer, origin = (f"Data: {'; '.join(map(str, sources))}.", (own or sources)[0].origin) if sources else ("", "")
+    return Item(kind, file_name(name), title=title, footer=footer, how=how, role=role, origin=origin)
 
 
-def _show_text(text: str) -> None:
-    render.show({"text/html": render.text_html(text), "text/plain": text})
+def _specs_of(header: dict[str, Any]) -> dict[str, str]:
+    """A table of the first release has only its notebook's parameters."""
+    return header["specs"] if "specs" in header else saved.specs_in(header.get("parameters", {}))
 
 
 def _notebook_parameters() -> dict[str, object]:
-    """The plain values defined so far in the notebook. Before any work is done, those are its parameters."""
+    """The plain values defined so far in the notebook, but for keys. Before any work, those are its parameters."""
     shell = get_ipython()
     found = {}
     for name, value in shell.user_ns.items() if shell else ():
         if not name.startswith("_") and name not in shell.user_ns_hidden and name != "output_dir":
             with suppress(TypeError, ValueError):
-                found[name] = json.loads(json.dumps(value, default=os.fspath))
+                if not holds_key(f"{name}={(text := json.dumps(value, default=os.fspath))}"):
+                    found[name] = json.loads(text)
     return found

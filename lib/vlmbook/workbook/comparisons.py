@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from vlmbook import stats
 from vlmbook.composition.inputs.tables import POOLED, SKILLS
 from vlmbook.display import canvas, marks, theme
-from vlmbook.workbook.sources import dataset_title
+from vlmbook.workbook.footers import dataset_title
 
 _MATTERS = 0.03  # the least difference of interest, in accuracy or recall
 _TRIALS = {skill: f"{skill}s" for skill in SKILLS} | {POOLED: "whole captions"}

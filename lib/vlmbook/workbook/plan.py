@@ -5,32 +5,27 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from vlmbook.data.files import bundled, existing_file
 from vlmbook.data.manifests import read_yaml
 from vlmbook.errors import InputError, listed, unknown
-from vlmbook.models.specs import check_form, expand, is_spec, name_of, split_name
-from vlmbook.workbook import settings as typed
-from vlmbook.workbook.measured import texts_in
+from vlmbook.models import specs
+from vlmbook.workbook.keys import refuse_key
+from vlmbook.workbook.results import by_method, existing, method_of
+from vlmbook.workbook.settings import parse, split_list
 
 PROFILES = "figures.yml"
-REPORT = "40_model_report"
-_TYPICAL = "typical_seconds"  # in a profile, beside a notebook's parameters
-_AUTOMATIC = ("output_dir", "results")
-_QUOTED_URL = re.compile(r"""^[^#\n]*["']\w+://""", re.MULTILINE)
+ZERO_SHOT, SHIFTS, REPORT, FAILURES = "10_zero_shot", "11_effective_robustness", "40_model_report", "41_where_it_fails"
 
 
 @dataclass
 class Step:
     path: Path
     title: str
-    defaults: dict[str, ast.expr]
+    defaults: dict[str, object]
     parameters: dict[str, object]
-    code: str = ""
-    typical_seconds: float | None = None  # on a first run, with the profile's own parameters
-    asked: list[str] = field(default_factory=list)  # the parameters that the user set
 
     @property
     def name(self) -> str:
@@ -43,24 +38,7 @@ class Step:
 
     @property
     def values(self) -> dict[str, object]:
-        """Every parameter's value, but for the folders that the runner sets."""
-        found: dict[str, object] = {}
-        for name, default in self.defaults.items():
-            with suppress(ValueError):  # it is computed
-                found[name] = ast.literal_eval(default)
-        return {name: value for name, value in (found | self.parameters).items() if name not in _AUTOMATIC}
-
-    @property
-    def calls_out(self) -> bool:
-        """Whether it may ask a server or a judge, whose next answer nobody can foresee."""
-        urls = [text for text in texts_in(self.values) if "://" in text]
-        return bool(urls or _QUOTED_URL.search(self.code) or self.values.get("send"))
-
-    def set(self, name: str, value: object) -> None:
-        if self.measures and value != self.values.get(name):
-            self.typical_seconds = None
-        self.parameters[name] = value
-        self.asked.append(name)
+        return self.defaults | self.parameters
 
 
 def notebooks_dir() -> Path:
@@ -86,43 +64,76 @@ def plan(
         raise unknown("profile", profile, profiles)
     notebooks = {path.stem: path for path in sorted(folder.glob("[!.]*.ipynb"))}
     entries = {str(name): parameters or {} for name, parameters in profiles[profile].items()}
-    for name in entries.keys() - notebooks.keys():
-        raise unknown(f"notebook in profile {profile!r} of {folder / PROFILES}:", name, notebooks)
+    if strangers := entries.keys() - notebooks.keys():
+        raise unknown(f"notebook in profile {profile!r} of {folder / PROFILES}:", min(strangers), notebooks)
 
     chosen = set() if only else set(entries)
-    for start in only:
-        start = start.removesuffix(".ipynb")
-        matches = _starting(start, entries) or _starting(start, notebooks)
-        if not matches:
+    for start in (each.removesuffix(".ipynb") for each in only):
+        if not (matches := _starting(start, entries) or _starting(start, notebooks)):
             raise unknown("notebook", start, notebooks)
         chosen |= matches
-    steps = [_step(notebooks[name], dict(entries.get(name, {}))) for name in sorted(chosen)]
 
-    specs = [each for spec in models for each in expand(spec)]
-    if len(specs) > 1 and not only and REPORT in notebooks.keys() - chosen:  # which compares them
-        steps.append(_step(notebooks[REPORT], {}))
-    if specs:
-        steps = _for_models(steps, specs, known or {}, reporting=REPORT in chosen)
-    _apply(steps, settings, has_models=bool(specs))
-    return steps
+    def steps_of(names: Iterable[str]) -> list[Step]:
+        return [_step(notebooks[name], dict(entries.get(name, {}))) for name in sorted(names) if name in notebooks]
+
+    steps, models = steps_of(chosen), [each for text in models for each in _expand(text, known or {})]
+    one_test_set = _has_one_test_set(steps, settings)
+    several = len({method_of(specs.name_of(spec)) for spec in models}) > 1
+    if one_test_set:
+        steps = steps_of(chosen | {REPORT, FAILURES})
+    elif several and any(step.measures and "models" in step.defaults for step in steps):
+        steps = steps_of(chosen | {REPORT})
+    if models:
+        steps = _with_models(steps, models, names_suffice=profile == "report")
+    _apply(steps, settings, has_models=bool(models))
+    if one_test_set:  # it has no shift
+        steps = [step for step in steps if step.name != SHIFTS or step.parameters.keys() & {"yours", "population"}]
+    for step in steps:
+        for name, value in step.values.items():
+            refuse_key(f"{name}={value!r}", f"The parameter `{name}` of {step.name}")
+    return sorted(steps, key=lambda step: step.name in (REPORT, FAILURES))  # they read what all the others measured
 
 
-def _for_models(steps: list[Step], models: list[str], known: Mapping[str, str], *, reporting: bool) -> list[Step]:
+def _has_one_test_set(steps: list[Step], settings: Sequence[str]) -> bool:
+    for step in (step for step in steps if step.name == ZERO_SHOT):
+        datasets = step.values.get("datasets")
+        for target, _, text in sorted((each.partition("=") for each in settings), key=lambda parts: len(parts[0])):
+            start, _, name = target.strip().rpartition(".")
+            if name == "datasets" and ZERO_SHOT.startswith(start):
+                datasets = parse(text, [])
+        return isinstance(datasets, list | dict) and len(datasets) == 1
+    return False
+
+
+def _expand(text: str, known: Mapping[str, str]) -> list[str]:
+    """A spec for each model that a text names: `mine=A+B` is two runs of one method, and a folder its checkpoints."""
+    name, spec = specs.split_name(text)
+    if not name and not specs.is_spec(spec) and spec in by_method(known):
+        return [f"{each}={known[each]}" for each in known if method_of(each) == spec]
+    runs = [run.strip() if specs.is_spec(run) else known.get(run.strip(), run) for run in spec.split("+")]
+    if len(runs) == 1 or not specs.is_spec(runs[0]) or specs.local_path(spec):
+        return specs.expand(text)
+    if not name or not all(map(specs.is_spec, runs)):
+        raise InputError(f"Cannot read {text!r}. Name the method, and give each run in full: mine=hf:seed1+hf:seed2.")
+    if len(set(map(specs.absolute, runs))) < len(runs):
+        raise InputError(f"{name} has the same run twice, which would hide the spread between runs. Give each once.")
+    return [f"{name} (run {number})={run}" for number, run in enumerate(runs, 1)]
+
+
+def _with_models(steps: list[Step], models: list[str], *, names_suffice: bool) -> list[Step]:
     """A report also takes the names of models that there is no need to measure, such as those of a public arena."""
     takers = _takers(steps, "models")
-    measuring = [step for step in takers if step.measures]
-    if not reporting and measuring:
-        models = [f"{name}={known[name]}" if name in known and not is_spec(name) else name for name in models]
     for spec in models:
-        if split_name(spec)[0] or (measuring and not reporting):
-            check_form(spec)
-    names = list(map(name_of, models))
-    if repeated := [name for name in names if names.count(name) > 1]:
+        if specs.split_name(spec)[0] or (any(step.measures for step in takers) and not names_suffice):
+            specs.check_form(spec)
+    names = list(map(specs.name_of, models))
+    taken = names + list({method_of(name) for name in names if method_of(name) != name})
+    if repeated := [name for name in taken if taken.count(name) > 1]:
         raise InputError(f"Two models are called {repeated[0]!r}. Name each one: NAME=SPEC.")
-    loadable = list(filter(is_spec, models))
+    loadable = list(filter(specs.is_spec, models))
     for step in takers:
-        step.set("models", loadable if step.measures else models)
-    return [step for step in steps if loadable or step not in measuring]
+        step.parameters["models"] = loadable if step.measures else models
+    return steps if loadable else [step for step in takers if not step.measures]
 
 
 def _starting(start: str, names: Iterable[str]) -> set[str]:
@@ -138,22 +149,22 @@ def _step(path: Path, parameters: dict[str, object]) -> Step:
         raise InputError(f"Line {error.lineno} of the parameters cell of {path} is not Python. Mend it.") from error
     except (ValueError, KeyError) as error:
         raise InputError(f"{path} is not a whole notebook. Restore it, or save it again in JupyterLab.") from error
-    defaults: dict[str, ast.expr] = {}
+    defaults: dict[str, object] = {}
     for statement in statements:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-            target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            defaults[ast.unparse(target)] = statement.value
+            name = ast.unparse(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
+            defaults[name] = None
+            with suppress(ValueError):  # it is computed
+                defaults[name] = ast.literal_eval(statement.value)
 
-    typical = parameters.pop(_TYPICAL, None)
+    parameters.pop("typical_seconds", None)  # the profiles that `init` has copied for users hold it
     for name, value in parameters.items():
         if name not in defaults:
             raise unknown(f"parameter of {path.stem}:", name, defaults)
-        if isinstance(value, str) and isinstance(defaults[name], ast.List):
+        if isinstance(value, str) and isinstance(defaults[name], list):
             parameters[name] = [value]
     heading = re.match(r"# +(?:\d+[.:·] +)?(.*)", "".join(cells[0]["source"])) if cells else None
-    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    seconds = float(typical) if isinstance(typical, int | float) else None
-    return Step(path, heading[1] if heading else path.stem, defaults, parameters, code, seconds)
+    return Step(path, heading[1] if heading else path.stem, defaults, parameters)
 
 
 def _apply(steps: list[Step], settings: Sequence[str], *, has_models: bool) -> None:
@@ -172,30 +183,30 @@ def _apply(steps: list[Step], settings: Sequence[str], *, has_models: bool) -> N
     for (start, name), text in sorted(texts.items(), key=lambda item: len(item[0][0])):
         if name == "output_dir":
             raise InputError("The runner sets output_dir itself. To write elsewhere, use OUTPUT=DIR or --output DIR.")
-        if not _starting(start, [step.name for step in steps]):
+        if not (named := [step for step in steps if step.name.startswith(start)]):
             raise unknown("notebook in this run:", start, [step.name for step in steps])
-        takers = _takers([step for step in steps if step.name.startswith(start)], name)
-        _require_one_meaning(takers, name)
-        for step in takers:
-            step.set(name, typed.parse(text, step.defaults[name]))
+        for step in _in_one_meaning(_takers(named, name), name, text):
+            step.parameters[name] = parse(text, step.defaults[name])
 
 
 def _takers(steps: list[Step], name: str) -> list[Step]:
-    """The notebooks that have a parameter. One of them must read it."""
-    takers = [step for step in steps if name in step.defaults]
-    if not takers:
-        known = {known for step in steps for known in step.defaults}
-        raise unknown(f"parameter of {', '.join(step.name for step in steps) or 'those notebooks'}:", name, known)
-    if all(len(re.findall(rf"\b{re.escape(name)}\b", step.code)) < 2 for step in takers):
-        raise InputError(f"{takers[0].name} has the parameter {name!r}, but no cell uses it. Leave the setting out.")
-    return takers
+    if takers := [step for step in steps if name in step.defaults]:
+        return takers
+    known = {known for step in steps for known in step.defaults}
+    raise unknown(f"parameter of {', '.join(step.name for step in steps) or 'those notebooks'}:", name, known)
 
 
-def _require_one_meaning(takers: list[Step], name: str) -> None:
-    lists = [step.name for step in takers if isinstance(step.defaults[name], ast.List)]
-    maps = [step.name for step in takers if isinstance(step.defaults[name], ast.Dict)]
-    if lists and maps:
-        raise InputError(
-            f"{name} means one thing in {listed(lists, quote=False)} and another in {listed(maps, quote=False)}. "
-            f"Say which: write {lists[0][0]}.{name}= or {maps[0][0]}.{name}=, or run one study with ONLY=."
-        )
+def _in_one_meaning(takers: list[Step], name: str, text: str) -> list[Step]:
+    """`datasets` is a list of test sets in one notebook, and a map of graphs in another. Folders are test sets."""
+    lists = [step for step in takers if isinstance(step.defaults[name], list)]
+    maps = [step for step in takers if isinstance(step.defaults[name], dict)]
+    if not (lists and maps):
+        return takers
+    paths = [existing(item) or existing(item.partition("=")[2]) for item in split_list(text)]
+    if paths and all(path and path.is_dir() for path in paths):
+        return lists
+    first, second = ([step.name for step in steps] for steps in (lists, maps))
+    raise InputError(
+        f"{name} means one thing in {listed(first, quote=False)} and another in {listed(second, quote=False)}. "
+        f"Say which: write {first[0][0]}.{name}= or {second[0][0]}.{name}=, or run one study with ONLY=."
+    )

@@ -16,8 +16,8 @@ from vlmbook.workbook.comparisons import (
     plot_differences,
     recall_measure,
 )
+from vlmbook.workbook.footers import Source
 from vlmbook.workbook.gathering import CHECKPOINT, NEEDS_A_JUDGE, featured, gather, not_measured, of_models, pairs
-from vlmbook.workbook.sources import Source
 
 __all__ = [
     "NEEDS_A_JUDGE",

@@ -1,75 +1,253 @@
-"""Run notebooks and keep the page up to date. A notebook's folder is replaced only when it has succeeded."""
+"""papermill in a loop. A notebook's folder is replaced only when it has succeeded, and the page is kept up to date."""
 
+import logging
 import os
-import re
 import shutil
 import signal
-import subprocess
 import sys
 import time
 import uuid
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import filelock
-from huggingface_hub.constants import HF_HOME, HF_HUB_CACHE
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
+from nbclient.exceptions import DeadKernelError
 
-from vlmbook.data import secrets
-from vlmbook.data.files import cache_dir
+from vlmbook.data.files import bundled
 from vlmbook.data.provenance import cores
+from vlmbook.data.results import content_hash
 from vlmbook.errors import InputError
-from vlmbook.workbook import contents, inputs, kernel, layout, page, preview, status, summary
-from vlmbook.workbook.contents import Contents, Failure
-from vlmbook.workbook.plan import Step
+from vlmbook.workbook import page, results
+from vlmbook.workbook.plan import REPORT, Step
+from vlmbook.workbook.results import Contents, Failure, Run
 
+LIBRARY = [Path(__file__).parents[1], bundled("data_manifests")]
 _MOST_AT_ONCE = 4
-_PAGE_EVERY_SECONDS = 20
 _PATIENCE_SECONDS = 5  # for an interrupted notebook to store its finished work
-_WATCH_LOG, _BAR = ".read.jsonl", ".progress"
+_PLAIN_ERRORS = ("InputError", "Unreachable", "StorageError")
+_kernels: set[AsyncKernelManager] = set()
 
 
-def run(
-    steps: Sequence[Step],
-    output: Path,
-    *,
-    strict: bool = False,
-    scheduler: str = "",
-    force: bool = False,
-    command: str = "",
-) -> list[Failure]:
-    """Run the notebooks whose inputs have changed, or with `force` all of them. `command` is quoted on the page."""
+def run(steps: Sequence[Step], output: Path, *, strict: bool = False, scheduler: str = "", command: str = "") -> bool:
+    """Run every step, and return whether all succeeded. `command` is quoted on the page."""
     if output.is_file():
         raise InputError(f"{output} is a file. Choose a folder for the outputs: OUTPUT=DIR, or --output DIR.")
-    for step in steps:
-        folder = output / step.name
-        held = {path.name for path in folder.glob("*")}
-        if held and not held & {contents.CONTENTS, contents.RUN}:
+    for folder in (output / step.name for step in steps):
+        if any(folder.glob("*")) and folder not in results.folders(output):
             raise InputError(f"{folder} holds files that vlmbook did not write. Move them, or choose another output.")
-    secrets.learn_environment()
-    secrets.learn([[step.values, step.code] for step in steps])
+    if scheduler and not any(step.measures for step in steps):
+        print("Warning: The scheduler has no effect, since none of these notebooks measures.", file=sys.stderr)
     environment = {"VLMBOOK_STRICT": "1"} if strict else {}
     environment |= {"VLMBOOK_SCHEDULER": scheduler} if scheduler else {}
+    environment |= {"VLMBOOK_TERMINAL": os.ttyname(2)} if os.isatty(2) else {}
     with _alone_in(output):
-        return _Runner(steps, output, environment, force=force, command=secrets.redact(command)).run()
+        return _Runner(steps, output, environment, command).run()
 
 
-def waves(steps: Sequence[Step]) -> list[list[Step]]:
-    """What runs together, in order. A notebook that measures has the machine to itself.
+def execute(notebook: Path, executed: Path, parameters: Mapping[str, object], environment: Mapping[str, str]) -> str:
+    """Run a notebook in a kernel of this Python. Returns why it failed, or nothing if it did not."""
 
-    A study's figures are drawn as soon as it has been measured, and those of no study, such as the report, last.
-    """
-    measuring = [step for step in steps if step.measures]
-    groups: list[list[Step]] = [[] for _ in range(max(1, len(measuring)))]
-    for step in steps:
-        if not step.measures:
-            own = [n for n, each in enumerate(measuring) if each.name[0] == step.name[0] and each.name < step.name]
-            groups[max(own, default=0 if step.name.startswith(("1", "2", "3")) else -1)].append(step)
-    paired = zip([[step] for step in measuring] or [[]], groups, strict=True)
-    return [wave for pair in paired for wave in pair if wave]
+    class Manager(AsyncKernelManager):
+        async def start_kernel(self, **options: object) -> None:  # type: ignore[override]
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])  # not one that the user has registered
+            _kernels.add(self)
+            await super().start_kernel(**options | {"env": dict(environment)})
+
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    paths = [str(path.absolute()).replace("{", "{{").replace("}", "}}") for path in (notebook, executed)]
+    try:
+        papermill.execute_notebook(
+            *paths,  # which papermill treats as format strings
+            dict(parameters),
+            kernel_name="python3",
+            kernel_manager_class=Manager,
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+        )
+    except papermill.PapermillExecutionError as error:
+        return str(error.evalue) if error.ename in _PLAIN_ERRORS else f"{error.ename}: {error.evalue}"
+    except DeadKernelError:
+        return "Its kernel died, as happens when memory runs out. Finished work is stored, so the same command resumes."
+    except Exception as error:  # whatever it is, it does not stop the other notebooks
+        return f"{type(error).__name__}: {error}"
+    return ""
+
+
+class _Runner:
+    def __init__(self, steps: Sequence[Step], output: Path, environment: dict[str, str], command: str) -> None:
+        self.steps, self.output, self.command, self.id = steps, output, command, uuid.uuid4().hex[:12]
+        self.environment = {**os.environ, **environment, "VLMBOOK_RUN": self.id, "VLMBOOK_HEADLESS": "1"}
+        self.waiting = [step.name for step in steps]
+        self.told: set[str] = set()
+        self.state_of = cache(lambda path: results.state_of(Path(path), output))
+        self.library = " ".join(map(self.state_of, LIBRARY))
+
+    def run(self) -> bool:
+        """A notebook that measures has the machine to itself. Those that draw run side by side."""
+        print(f"Results appear in {self.output / page.INDEX} as they finish.", flush=True)
+        try:
+            for _, wave in groupby(self.steps, key=lambda step: step.measures and step.name):
+                self._run_together(list(wave))
+        finally:
+            self.state_of.cache_clear()  # a checkpoint may have been overwritten meanwhile
+            sections = self._write_page(running=False)
+            self._finish_folders(sections)
+        return self._conclude(sections)
+
+    def _run_together(self, wave: list[Step]) -> None:
+        """Notebooks execute in threads. All else happens in this one, so the page never sees half a change."""
+        self._write_page(running=True)
+        if wave[0].measures:
+            print(f"{wave[0].name} is measuring.", flush=True)
+        with ThreadPoolExecutor(min(cores(), _MOST_AT_ONCE)) as pool:
+            futures = {pool.submit(self._execute, step): step for step in wave}
+            try:
+                for future in as_completed(futures):
+                    self._end(futures[future], *future.result())
+                    self._write_page(running=True)
+            finally:
+                number = signal.SIGINT  # Ctrl-C does not reach a kernel by itself
+                while busy := [future for future in futures if not (future.cancel() or future.done())]:
+                    for kernel in list(_kernels):
+                        with suppress(RuntimeError, OSError):  # it has not started yet, or has ended
+                            run_sync(kernel.signal_kernel)(number)
+                    wait(busy, timeout=_PATIENCE_SECONDS)
+                    number = signal.SIGTERM
+                _kernels.clear()
+
+    def _execute(self, step: Step) -> tuple[Run, str, float]:
+        draft, started = self._draft(step), time.monotonic()
+        draft.mkdir()
+        inputs = {
+            str(path): self.state_of(str(path)) for path in [step.path.absolute(), *results.paths_in(step.values)]
+        }
+        specs = results.specs_in(step.values) if step.measures else {}
+        folders = {"output_dir": str(draft), "results": str(self.output)}
+        parameters = {name: value for name, value in folders.items() if name in step.defaults} | step.parameters
+        reason = execute(step.path, draft / step.path.name, parameters, self.environment)
+        finished = datetime.now().astimezone().isoformat(" ", "minutes")
+        record = Run(step.title, finished, self.id, self.command, time.time(), self.library, inputs, specs)
+        return record, reason, time.monotonic() - started
+
+    def _end(self, step: Step, record: Run, reason: str, seconds: float) -> None:
+        draft, failed = self._draft(step), self.output / results.FAILED / step.path.name
+        contents = Contents.read(draft)
+        if contents.silent_hosts:  # later notebooks need not wait for them
+            self.environment["VLMBOOK_SILENT_HOSTS"] = " ".join(contents.silent_hosts)
+        failed.unlink(missing_ok=True)
+        if reason:
+            results.write(
+                Failure(step.name, " ".join(reason.split())[:1000], self.command), failed.with_suffix(".json")
+            )
+            with suppress(FileNotFoundError):
+                (draft / step.path.name).replace(failed)
+        else:
+            results.write(record, draft / results.RUN)
+            with suppress(FileNotFoundError):
+                (self.output / step.name).rename(self.output / f".{step.name}.old")
+            draft.rename(self.output / step.name)
+            failed.with_suffix(".json").unlink(missing_ok=True)
+        self.waiting.remove(step.name)
+        print(f"{step.name} failed." if reason else f"{step.name} took {seconds:.0f} s.", flush=True)
+        for warning in contents.of_kind("warning"):
+            if warning.name not in self.told:
+                self.told.add(warning.name)
+                print(f"Warning: {warning.name}", file=sys.stderr)
+
+    def _write_page(self, *, running: bool) -> list[page.Section]:
+        sections = []
+        for folder in results.folders(self.output):
+            stale = self._why_stale(folder.name)
+            sections.append(page.Section.read(folder, self.id, stale))
+        failures = list(results.failures(self.output).values())
+        page.write_index(self.output, sections, page.Status(self.command, failures, self.waiting, running))
+        return sections
+
+    def _why_stale(self, name: str, dependants: tuple[str, ...] = ()) -> str:
+        """Why a folder's outputs no longer stand, or nothing if they do."""
+        last = Run.read(self.output / name)
+        if name in self.waiting:
+            return "This is from an earlier run, and the latest has not finished it."
+        if name in results.failures(self.output):
+            return "Its last run failed, and these outputs are from an earlier one."
+        if last is None or name in dependants:
+            return ""
+        if last.library != self.library and not dependants:
+            return "vlmbook has changed since."
+        for path, state in last.inputs.items():
+            if self.state_of(path) != state:
+                return f"{path} {'has changed since' if Path(path).exists() else 'is gone'}."
+        now = results.by_method(results.measured_specs(self.output))
+        for model, specs in results.by_method(last.specs).items():
+            if now[model] != specs:
+                return f"{model} was {'+'.join(specs)} then, and is now {'+'.join(now[model])}."
+        for lookup in Contents.read(self.output / name).lookups:
+            table, _ = results.find_table(lookup["file"], self.output / lookup["results"])
+            if (table and content_hash(table)) != lookup["digest"]:
+                verb = "has been measured since" if table else "can no longer be used"
+                return f"The table {Path(lookup['file']).stem} {verb}."
+            maker = table.parent.name if table and table.parent.parent == self.output else ""
+            if maker and (why := self._why_stale(maker, (*dependants, name))):
+                return f"It rests on {maker}, which is out of date. {why}"
+        return ""
+
+    def _finish_folders(self, sections: list[page.Section]) -> None:
+        """People open a folder's files without the index, so a folder and its own pages say if they are out of date.
+
+        The report also takes in the other notebooks of its run, without their photos unless it shows its own.
+        """
+        failures = list(results.failures(self.output).values())
+        for section in sections:
+            note = section.folder / "OUT_OF_DATE.txt"
+            note.unlink(missing_ok=True)
+            if section.stale:
+                note.write_text(f"{section.stale} Run {section.name} again.\n", "utf-8")
+            if section.run is None or not (section.is_new or section.stale):
+                continue
+            others = [each for each in sections if section.name == REPORT and each.is_new and each is not section]
+            others = [each for each in others if section.is_new and each.has_own]
+            if not any(step.name == REPORT and step.values.get("show_photos") for step in self.steps):
+                others = [replace(each, items=[i for i in each.items if i.kind != "cards"]) for each in others]
+            for item in section.of_kind("page"):
+                with suppress(FileNotFoundError):  # the user has taken a picture away
+                    page.write_alone(item, [section, *others], page.Status(section.run.command, failures))
+
+    def _conclude(self, sections: list[page.Section]) -> bool:
+        new = [section for section in sections if section.is_new]
+        left_out = {item.name: item.why for section in new for item in section.of_kind("left_out")}
+        for why in dict.fromkeys(left_out.values()):
+            print(f"Left out: {'; '.join(what for what in left_out if left_out[what] == why)}. {why}")
+        failed = [step for step in self.steps if step.name not in {section.name for section in new}]
+        for step in failed:
+            kept = self.output / results.FAILED / step.path.name
+            where = f"\n  The notebook, as far as it ran, is {kept}." if kept.exists() else ""
+            print(f"FAILED {step.name}: {results.failures(self.output)[step.name].reason}{where}", file=sys.stderr)
+        for section in sections:
+            if section.stale and section.name not in {step.name for step in failed}:
+                print(f"Out of date: {section.name}. {section.stale}")
+        current = [section for section in new if not section.stale]
+        lines = [item.name for block in page.opening(current)[1] for item in block.after if item.kind == "finding"]
+        lines += [f"{headline.label}: {headline.item.name}" for headline in page.headlines(current)]
+        print("\n".join(["", *lines, ""]))
+        for section in current:
+            for item in section.of_kind("page"):
+                print(f"One file to send to a colleague: {section.folder / item.name}")
+        print(f"{len(new)} of {len(self.steps)} notebooks are done. Open {self.output / page.INDEX}")
+        return not failed
+
+    def _draft(self, step: Step) -> Path:
+        return self.output / f".{step.name}.{self.id}.draft"
 
 
 @contextmanager
@@ -95,184 +273,5 @@ def _tidy(output: Path) -> None:
     for old in output.glob(".*.old"):
         if not (folder := output / old.stem[1:]).exists():
             old.rename(folder)
-    for leftover in [*output.glob(".*.old"), *output.glob(".*.draft"), output / layout.PREVIEW]:
+    for leftover in [*output.glob(".*.old"), *output.glob(".*.draft")]:
         shutil.rmtree(leftover, ignore_errors=True)
-
-
-class _Runner:
-    def __init__(
-        self, steps: Sequence[Step], output: Path, environment: dict[str, str], *, force: bool, command: str
-    ) -> None:
-        self.steps, self.output, self.force, self.command = steps, output, force, command
-        self.id = uuid.uuid4().hex[:12]
-        self.environment = {**os.environ, **environment, "VLMBOOK_RUN": self.id, "VLMBOOK_HEADLESS": "1"}
-        self.environment["VLMBOOK_COMMAND"] = command
-        self.inputs = inputs.Inputs(output)
-        self.at_once = min(cores(), _MOST_AT_ONCE)
-        self.clock = status.Clock({step.name: self._expected_seconds(step) for step in steps})
-        self.terminal = status.Terminal()
-        self.summary = summary.Summary(self.terminal.say)
-        self.preview: subprocess.Popen[bytes] | None = None
-        self.page_written = 0.0
-        self.scheduler = environment.get("VLMBOOK_SCHEDULER")
-        self.warnings: list[str] = []
-
-    def run(self) -> list[Failure]:
-        try:
-            self.preview = preview.start(self.steps, self.output, self.environment)
-            self.terminal.say(f"Results appear in {self._write_page()} as they finish.")
-            for wave in waves(self.steps):
-                self._run_wave([step for step in wave if not self._skip(step)])
-            done = [step for step in self.steps if step.name not in self.summary.failures]
-            self._run_wave([step for step in done if self.inputs.tables_changed(step.name)])  # drawn too early
-            for message in self._without_effect():
-                self.warnings.append(message)
-                self.summary.warn(message)
-        finally:
-            if self.preview:
-                self.preview.kill()
-                self.preview.wait()
-            self.terminal.clear()
-            index = self._write_page(final=True)
-        self.summary.conclude(self._sections(), index)
-        return list(self.summary.failures.values())
-
-    def _skip(self, step: Step) -> bool:
-        if self.force or not self.inputs.unchanged(step):
-            return False
-        contents.forget_failure(self.output, step.name)  # this is the request that its folder answers
-        self.clock.stop(step.name)
-        self.summary.succeeded(step.name, Contents.read(self.output / step.name), seconds=None)
-        return True
-
-    def _run_wave(self, wave: list[Step]) -> None:
-        """Notebooks execute in threads. All else happens in this one, so the page never sees half a change."""
-        waiting, running = list(wave), dict[Future[str], tuple[Step, contents.Run]]()
-        with ThreadPoolExecutor(self.at_once) as pool:
-            try:
-                while waiting or running:
-                    if waiting and len(running) < self.at_once:
-                        step = waiting.pop(0)
-                        begun = self._begin(step)
-                        running[pool.submit(self._execute, step, list(begun.named))] = step, begun
-                        continue
-                    self._keep_posted()
-                    for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                        self._end(*running.pop(future), future.result())
-            finally:
-                _stop(list(running))
-
-    def _begin(self, step: Step) -> contents.Run:
-        self._draft(step).mkdir()
-        self.clock.start(step.name, self._draft(step) / _BAR)
-        self.page_written = 0
-        if step.measures:
-            self.terminal.say(f"{step.name} is measuring. The run has {self.clock.describe().partition(':')[0]}.")
-        return self.inputs.before(step, self.id, self.command)
-
-    def _execute(self, step: Step, named: list[str]) -> str:
-        draft = self._draft(step)
-        automatic = {"output_dir": str(draft), "results": str(self.output)}
-        parameters = {name: value for name, value in automatic.items() if name in step.defaults} | step.parameters
-        caches = [cache_dir(), Path(HF_HOME), Path(HF_HUB_CACHE)]
-        ignored = [str(path.absolute()) for path in (self.output, *caches, *inputs.library_folders())] + named
-        watching = (str((draft / _WATCH_LOG).absolute()), ignored, [str(cache_dir() / "datasets")], list(step.values))
-        startup = f"__import__('importlib').import_module('vlmbook.workbook.watch').start{watching!a}"
-        environment = self.environment | {"VLMBOOK_PROGRESS_FILE": str((draft / _BAR).absolute())}
-        return kernel.execute(step.path, draft / step.path.name, parameters, environment, startup)
-
-    def _end(self, step: Step, begun: contents.Run, reason: str) -> None:
-        draft, seconds = self._draft(step), time.monotonic() - self.clock.started[step.name]
-        if step.measures and not reason:
-            self.clock.keep_pace(step.name)
-        self.clock.stop(step.name)
-        self.page_written = 0
-        held = Contents.read(draft)
-        if held.silent_hosts:  # later notebooks need not wait for them
-            self.environment["VLMBOOK_SILENT_HOSTS"] = " ".join(held.silent_hosts)
-        contents.forget_failure(self.output, step.name)
-        if reason:
-            failure = Failure(step.name, re.sub(r"\s+", " ", secrets.redact(reason))[:1000], self.command)
-            failure.write(self.output)
-            if (draft / step.path.name).exists():
-                (draft / step.path.name).replace(self.output / contents.FAILED / step.path.name)
-            self.summary.failed(failure, held)
-            shutil.rmtree(draft)
-            return
-        (draft / _BAR).unlink(missing_ok=True)
-        inputs.finish(begun, draft, draft / _WATCH_LOG, seconds).write(draft)
-        folder, old = self.output / step.name, self.output / f".{step.name}.old"
-        if folder.exists():
-            folder.rename(old)
-        draft.rename(folder)
-        shutil.rmtree(old, ignore_errors=True)
-        self.summary.succeeded(step.name, held, seconds=seconds)
-
-    def _without_effect(self) -> Iterator[str]:
-        """A warning for each thing that the user asked for and that no notebook made use of."""
-        read: dict[str, dict[str, bool]] = defaultdict(dict)
-        for step in self.steps:
-            last = None if step.name in self.summary.failures else self.inputs.last_run(step.name)
-            for name in step.asked:
-                read[name][step.name] = last is None or name not in last.unread
-        for name, by_notebook in read.items():
-            if not any(by_notebook.values()):
-                where = ", ".join(by_notebook)
-                yield f"The setting `{name}` had no effect: with the other parameters as they are, {where} ignores it."
-        if self.scheduler and not any(step.measures for step in self.steps):
-            yield "The scheduler had no effect, since none of these notebooks measures."
-
-    def _keep_posted(self) -> None:
-        self.terminal.show(secrets.hide(self.clock.describe()))
-        if self.preview and self.preview.poll() is not None:
-            self.preview, self.page_written = None, 0
-            if (self.output / layout.PREVIEW).is_dir():
-                self.terminal.say(f"Figures from recorded data are in {self.output / page.INDEX} meanwhile.")
-        if time.monotonic() - self.page_written > _PAGE_EVERY_SECONDS:
-            self._write_page()
-
-    def _write_page(self, *, final: bool = False) -> Path:
-        self.page_written = time.monotonic()
-        state = layout.RunState(
-            command=self.command,
-            failures=list(Failure.read_all(self.output).values()),
-            warnings=self.warnings,
-            running=[] if final else list(self.clock.started),
-            waiting=[name for name in self.clock.expected if final or name not in self.clock.started],
-            time_left="" if final else self.clock.describe().partition(":")[0],
-        )
-        sections = self._sections()
-        if final:
-            page.mark_folders(sections, state)
-        elif not self.preview and (self.output / layout.PREVIEW).is_dir():
-            sections.append(layout.Section.read(self.output / layout.PREVIEW))
-        return page.write(self.output, sections, state)
-
-    def _sections(self) -> list[layout.Section]:
-        sections = []
-        for folder in contents.folders(self.output):
-            last = self.inputs.last_run(folder.name)
-            stale = self.inputs.out_of_date(folder.name)
-            if folder.name in self.clock.expected:
-                stale = "This is from an earlier run, and the latest has not finished it."
-            section = layout.Section.read(folder, last, stale=stale, in_this_run=bool(last and last.run == self.id))
-            sections.append(replace(section, asked=any(step.name == folder.name for step in self.steps)))
-        return sections
-
-    def _expected_seconds(self, step: Step) -> float | None:
-        last = self.inputs.last_run(step.name)
-        last_time = last.seconds if last else None
-        return status.expected_seconds(
-            measures=step.measures, typical=step.typical_seconds, last_time=last_time, at_once=self.at_once
-        )
-
-    def _draft(self, step: Step) -> Path:
-        return self.output / f".{step.name}.{self.id}.draft"
-
-
-def _stop(running: list[Future[str]]) -> None:
-    if running:
-        print("\nStopping.", file=sys.stderr)
-        kernel.signal_all(signal.SIGINT)
-    while wait(running, timeout=_PATIENCE_SECONDS).not_done:
-        kernel.signal_all(signal.SIGTERM)

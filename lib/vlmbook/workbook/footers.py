@@ -45,10 +45,6 @@ def sources_of(given: Iterable[Source | pd.DataFrame | None]) -> list[Source]:
     return list(dict.fromkeys(sources))
 
 
-def footer(sources: list[Source]) -> str:
-    return "Data: " + "; ".join(map(str, sources)) + "." if sources else ""
-
-
 def dataset_title(name: str) -> str:
     """A dataset's name as a reader should see it."""
     from vlmbook import robustness
