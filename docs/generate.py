@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-
 PARTS = ["vlmbook", "vlmbook.robustness", "vlmbook.arena", "vlmbook.composition", "vlmbook.stats", "vlmbook.data"]
 ROOMS = ["inputs", "measure", "analysis", "findings", "plots", "explorers"]
 INTRODUCTION = """# API reference

@@ -9,7 +9,22 @@ from vlmbook.workbook.results import Contents
 
 
 def scores(model="mine"):
-    return vb.stamp(pd.DataFrame({"model": model, "dataset": "my_photos", "image": [1, 1, 2], "margin": 0.5}))
+    return vb.stamp(
+        pd.DataFrame(
+            {
+                "model": model,
+                "dataset": "my_photos",
+                "image": [1, 1, 2],
+                "item": [*"abc"],
+                "setting": "skill",
+                "score": 1.0,
+            }
+        )
+    )
+
+
+def theirs():
+    return vb.stamp(pd.DataFrame({"model": "theirs", "dataset": "pacs_sketch", "item": [1, 2]}), "published")
 
 
 def test_a_model_goes_by_the_name_under_which_it_was_measured(tmp_path, tiny_spec, tiny_model, monkeypatch):
@@ -31,7 +46,16 @@ def test_a_model_goes_by_the_name_under_which_it_was_measured(tmp_path, tiny_spe
     [
         ([scores(), None, scores("other")], "Data: my_photos, n = 3 trials on 2 images, measured in this run.", "own"),
         ([pd.DataFrame({"a": [1]})], "Data: A table, n = 1 row, of unknown origin.", "own"),
-        ([vb.Source("Theirs", 5, "published")], "Data: Theirs, n = 5, published.", "reference"),
+        (
+            [theirs().merge(pd.DataFrame({"model": ["theirs"]}))],
+            "Data: PACS sketches, n = 2 items, published.",
+            "reference",
+        ),
+        (
+            [pd.concat([theirs(), scores()])],
+            "Data: PACS sketches, n = 2 items, published; my_photos, n = 3 trials on 2 images, measured.",
+            "own",
+        ),
         ([], "", "detail"),
     ],
 )
@@ -55,3 +79,10 @@ def test_a_change_of_working_folder_moves_neither_the_outputs_nor_the_results(tm
     book.keep(book.measured("before"), "after")
     assert sorted(path.stem for path in tmp_path.glob("paper/*.parquet")) == ["after", "before"]
     assert not list(tmp_path.glob("elsewhere/*"))
+
+
+def test_estimates_are_typeset_for_a_paper_and_saved_in_full(tmp_path):
+    hits = pd.DataFrame({"model": "mine", "item": range(3), "score": [1, 1, 0]})
+    vb.Workbook(tmp_path).table(vb.summarize(hits), "means", "Means", hits)
+    assert "66.7 {[}9.4, 99.2{]}" in (tmp_path / "means.tex").read_text()
+    assert pd.read_csv(tmp_path / "means.csv").estimate.item() == pytest.approx(2 / 3)

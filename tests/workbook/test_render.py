@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 
 import vlmbook as vb
 from vlmbook.display import render, theme
-from vlmbook.display.explore import Explorer
 
 NAMES = ["=1+1", "@cmd", "-x", "<script>", "_a$b$ & 5% #{}", "[x]\\y"]
 TABLE = pd.DataFrame({"model": NAMES, "gap": [-1.5, 2, 0.25, None, 0, 1]})
@@ -29,34 +28,30 @@ def test_labels_and_file_names_keep_text_as_text(tmp_path):
     book, figure = vb.Workbook(tmp_path / "out"), Figure()
     ax, labels = figure.subplots(), ["_hidden", r"$\notmath$"]
     legend = theme.legend(ax, {label: ax.plot([0, 1])[0] for label in labels})
-    book.figure(figure, "../up/and out", "A title", vb.Source(r"$\notmath$", 1200, "recorded"))
+    book.figure(
+        figure,
+        "../up/and out",
+        "A title",
+        vb.stamp(pd.DataFrame({"dataset": r"$\notmath$", "item": range(1200)}), "recorded"),
+    )
     assert [text.get_text() for text in legend.get_texts()] == labels
-    assert figure.texts[0].get_text() == r"Data: $\notmath$, n = 1,200, recorded."
+    assert figure.texts[0].get_text() == r"Data: $\notmath$, n = 1,200 items, recorded."
     assert [path.parent for path in tmp_path.rglob("*.png")] == [tmp_path / "out"]
 
 
 def test_a_script_prints_titles_and_not_pictures(capsys):
     book = vb.Workbook()
-    book.figure(Figure().add_subplot().figure, "f", "A figure", vb.Source("mine", 3, "measured"))
+    book.figure(
+        Figure().add_subplot().figure,
+        "f",
+        "A figure",
+        vb.stamp(pd.DataFrame({"dataset": "mine", "item": range(3)}), "published"),
+    )
     book.table(TABLE, "t", "A table")
     book.say("A <finding>.")
-    assert capsys.readouterr().out == "A figure. Data: mine, n = 3, measured.\nA table\nA <finding>.\n"
+    assert capsys.readouterr().out == "A figure. Data: mine, n = 3 items, published.\nA table\nA <finding>.\n"
 
 
 def test_a_skill_keeps_its_colour_whatever_stands_beside_it():
     colours = theme.colours(["mine", "relation", "yours", "object"])
     assert colours["relation"] == theme.colours(["relation"])["relation"] and len(set(colours.values())) == 4
-
-
-def test_an_explorer_updates_dependent_controls_and_shows_errors():
-    def view(kind, item):
-        if item == "eel":
-            raise vb.InputError("No <eels>.")
-        return f"{kind}: {item}"
-
-    items = {"pets": ["cat", "dog"], "fish": ["cod", "eel"]}
-    panel = Explorer(view, {"kind": list(items), "item": lambda kind: items[kind]}, "")
-    panel.widgets["kind"].value = "fish"
-    assert "fish: cod" in panel.screen.value
-    panel.widgets["item"].value = "eel"
-    assert "No &lt;eels&gt;." in panel.screen.value

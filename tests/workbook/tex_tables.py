@@ -32,7 +32,7 @@ def compile_tables(paths, folder):
 def compile_saved(tables, folder):
     book = vb.Workbook(folder / "saved")
     for number, table in enumerate(tables):
-        book.table(table, f"table{number}", "A table", vb.Source("two\nlines of 100%", 1, "published"))
+        book.table(table, f"table{number}", "A table", pd.DataFrame({"dataset": ["two\nlines of 100%"]}))
     compile_tables(sorted(book.folder.glob("*.tex")), folder)
 
 

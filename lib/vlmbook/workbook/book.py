@@ -27,6 +27,7 @@ from vlmbook.data import downloads, provenance
 from vlmbook.data.files import PathLike, switch
 from vlmbook.data.results import content_hash
 from vlmbook.display import render, theme
+from vlmbook.display.estimates import tabulate
 from vlmbook.errors import InputError, Unreachable, unknown
 from vlmbook.stats import Finding
 from vlmbook.workbook import page
@@ -156,7 +157,7 @@ class Workbook:
         Estimates are shown and typeset as `tabulate` gives them, and the CSV keeps their full numbers.
         """
         item = _output("table", name, title, tables, how, role or (None if tables else "detail"))
-        shown = table
+        shown = tabulate(table) if {"estimate", "lower", "upper"} <= set(table) else table
         self._show_html(item, render.table_html(shown))
         if self.folder:
             self._write(f"{item.name}.csv", render.table_csv(table).encode())
@@ -180,7 +181,7 @@ class Workbook:
 
     def say(self, sentences: str | Iterable[str]) -> None:
         """State a computed sentence, or several, that is no headline."""
-        for text in map(str, [sentences] if isinstance(sentences, str | Finding) else sentences):
+        for text in map(str, [sentences] if isinstance(sentences, str) else sentences):
             render.show({"text/html": render.text_html(text), "text/plain": text})
             self._add(Item("sentence", text))
 

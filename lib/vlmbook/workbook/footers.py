@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from vlmbook import data
+from vlmbook.datasets import names
 from vlmbook.errors import listed
 
 _NOT_THE_USERS = ("recorded", "published")
@@ -34,47 +35,50 @@ class Source:
         return f"{self.data}, n = {size}, {self.origin}"
 
 
-def sources_of(given: Iterable[Source | pd.DataFrame | None]) -> list[Source]:
-    """Each distinct source once. A table that is None or empty gave the figure nothing, and is passed over."""
+def sources_of(tables: Iterable[Source | pd.DataFrame | None]) -> list[Source]:
+    """A source for each origin in each table. One that is None or empty gave the figure nothing."""
     sources = []
-    for each in given:
-        if isinstance(each, Source):
-            sources.append(each)
-        elif each is not None and len(each):
-            sources.append(Source.of(each))
+    for table in tables:
+        if isinstance(table, Source):
+            sources.append(table)
+        elif table is not None and len(table):
+            origins = table["origin"].astype(str) if "origin" in table else pd.Series("", table.index)
+            sources += [Source.of(table[origins.eq(origin).to_numpy()]) for origin in origins.unique()]
     return list(dict.fromkeys(sources))
 
 
 def dataset_title(name: str) -> str:
     """A dataset's name as a reader should see it."""
-    from vlmbook import robustness
-
-    title = "drawn scenes" if name == "drawn" else robustness.title(name)
+    title = "drawn scenes" if name == "drawn" else names.title(name)
     return data.manifest(name).title if title == name and name in data.datasets() else title
 
 
 def _title(table: pd.DataFrame) -> str:
-    header = table.attrs.get("vlmbook", {})
-    if title := table.attrs.get("title") or header.get("title"):
-        return str(title)
-    if "dataset" in table:
-        return listed([dataset_title(str(name)) for name in table["dataset"].unique()], most=6, quote=False)
-    return "Battles" if "winner" in table else "A table"
+    if datasets := [str(name) for name in table.get("dataset", pd.Series()).dropna().unique() if name != ""]:
+        return listed(map(dataset_title, datasets), most=6, quote=False)
+    title = table.attrs.get("title") or table.attrs.get("vlmbook", {}).get("title")
+    return str(title or ("Battles" if "winner" in table else "A table"))
 
 
 def _size(table: pd.DataFrame) -> str:
-    """A count of what the table has rows for. Items that several models saw count once."""
+    """A count of what the table has rows for. An item that several models saw counts once."""
+
+    def counted(column: str, noun: str) -> str:
+        return _counted(len(table.filter(["dataset", column]).astype(str).drop_duplicates()), noun)
+
     if "winner" in table:
         by_people = "judge" in table and table["judge"].eq("human").all()
         return _counted(len(table), "vote" if by_people else "battle")
-    if "instruction" in table:
-        return _counted(table["instruction"].nunique(), "instruction")
-    if "image" in table:
-        images = _counted(len(table.filter(["dataset", "image"]).astype(str).drop_duplicates()), "image")
-        if not {"margin", "negatives", "skill"} & set(table):
+    if "instruction" in table and table["instruction"].notna().all():
+        return counted("instruction", "instruction")
+    if "image" in table and table["image"].notna().all():
+        images = counted("image", "image")
+        if "item" not in table or counted("item", "image") == images:
             return images
-        trials = table["model"].value_counts().max() if "model" in table else len(table)
-        return f"{_counted(trials, 'trial')} on {images}"
+        are_trials = "setting" in table and table["setting"].notna().all()
+        return f"{counted('item', 'trial' if are_trials else 'item')} on {images}"
+    if "item" in table:
+        return counted("item", "item")
     if "accuracy" in table and "model" in table:
         excluded = table["excluded"].fillna("").astype(bool) if "excluded" in table else pd.Series(False, table.index)
         return _counted(table["model"][~excluded].nunique(), "model")
