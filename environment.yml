@@ -21,8 +21,12 @@ dependencies:
   - ipython
   - ipywidgets
   - jinja2
+  - jupyter_client
+  - jupyter_core
   - jupyterlab
+  - markupsafe
   - matplotlib-base
+  - nbclient
   - nltk
   - numpy
   - open-clip-torch>=3.3

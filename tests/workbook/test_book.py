@@ -53,7 +53,7 @@ def test_a_model_goes_by_the_name_under_which_it_was_measured(tmp_path, tiny_spe
         ),
         (
             [pd.concat([theirs(), scores()])],
-            "Data: PACS sketches, n = 2 items, published; my_photos, n = 3 trials on 2 images, measured.",
+            "Data: PACS sketches, n = 2 items, published; my_photos, n = 3 trials on 2 images, measured in this run.",
             "own",
         ),
         ([], "", "detail"),

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from vlmbook.data import provenance, secrets
+from vlmbook.data import provenance
 from vlmbook.data.files import PathLike, bundled, existing_file, file_hash, publishing
 from vlmbook.errors import InputError, unknown
 
@@ -77,15 +77,14 @@ def digests(trials: pd.DataFrame) -> np.ndarray:
 def save_table(table: pd.DataFrame, path: PathLike, *, kind: str, **about: object) -> Path:
     """Write a table whole or not at all. `about` adds to its provenance."""
     path = Path(path).expanduser()
-    secrets.learn_environment()
-    bare = secrets.hide_in_table(table).copy(deep=False)
+    bare = table.copy(deep=False)
     bare.attrs = {}
     if "origin" in about and "origin" in bare:
         bare["origin"] = about["origin"]
     arrow = pa.Table.from_pandas(bare, preserve_index=any(table.index.names))
     inherited = {"origin": "measured" if origin(table) == MEASURED_NOW else origin(table)}
     inherited |= {"title": table.attrs["title"]} if "title" in table.attrs else {}
-    header = secrets.redact({**provenance.current(), **inherited, **about, "format": FORMAT, "kind": kind})
+    header = {**provenance.current(), **inherited, **about, "format": FORMAT, "kind": kind}
     metadata = arrow.schema.metadata | {_KEY.encode(): json.dumps(header, default=str).encode()}
     with publishing(path) as draft:
         pq.write_table(arrow.replace_schema_metadata(metadata), draft, compression="zstd", write_page_checksum=True)

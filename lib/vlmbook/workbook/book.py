@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, get_args
+from typing import Any, Protocol, get_args
 
 import numpy as np
 import pandas as pd
@@ -29,15 +29,13 @@ from vlmbook.data.results import content_hash
 from vlmbook.display import render, theme
 from vlmbook.display.estimates import tabulate
 from vlmbook.errors import InputError, Unreachable, unknown
+from vlmbook.models import Model, load_model, specs
 from vlmbook.stats import Finding
 from vlmbook.workbook import page
 from vlmbook.workbook import results as saved
-from vlmbook.workbook.footers import sources_of
+from vlmbook.workbook.footers import dataset_title, sources_of
 from vlmbook.workbook.keys import holds_key
 from vlmbook.workbook.results import Contents, Item, Role
-
-if TYPE_CHECKING:
-    from vlmbook.models import Model
 
 PRINT_DPI = 200
 Table = pd.DataFrame | None
@@ -89,19 +87,38 @@ class Workbook:
         return table
 
     def scores(self) -> dict[str, pd.DataFrame]:
-        """Every measured table that holds scores, by its name."""
+        """Every measured table that holds scores, by its name.
+
+        A dataset on which an earlier table has scored the same model gets the table's name, as in "pets (probes)".
+        """
         folder = self._results(None)
         paths = [*folder.glob("[!.]*.parquet"), *folder.glob("[!.]*/[!.]*.parquet")] if folder else []
-        tables = {name: self.measured(name) for name in dict.fromkeys(path.stem for path in sorted(paths))}
-        return {name: table for name, table in tables.items() if table is not None and {"item", "score"} <= set(table)}
+        found, seen = {}, set[tuple[str, str]]()
+        for name in dict.fromkeys(path.stem for path in sorted(paths)):
+            table = self.measured(name)
+            if table is not None and {"model", "dataset", "item", "score"} <= set(table):
+                pairs = set(table[["model", "dataset"]].drop_duplicates().itertuples(index=False, name=None))
+                renamed = {dataset: f"{dataset} ({name})" for _, dataset in pairs & seen}
+                found[name] = table.assign(dataset=table["dataset"].astype(object).replace(renamed))
+                seen |= pairs
+        return found
 
-    def model(self, name: str) -> "Model":
+    @staticmethod
+    def names(models: str | Iterable[str]) -> list[str]:
+        """What these specs' models are called in measured tables. A folder of checkpoints gives a name for each."""
+        names = [specs.name_of(each) for spec in data.as_list(models) for each in specs.expand(spec)]
+        return list(dict.fromkeys(map(saved.method_of, names)))
+
+    @staticmethod
+    def title(dataset: str) -> str:
+        """A dataset's name as a reader should see it."""
+        return dataset_title(dataset)
+
+    def model(self, name: str) -> Model:
         """The model that goes by this name in the tables read so far, as it was measured: of several runs, the first.
 
         A spec works too.
         """
-        from vlmbook.models import load_model
-
         if name not in self._models:
             runs = [(run, spec, header) for header in self._headers.values() for run, spec in _specs_of(header).items()]
             matching = [each for each in runs if saved.method_of(each[0]) == name]
@@ -222,9 +239,9 @@ class Workbook:
             raise InputError(f"results={str(folder)!r} is not a folder. Give the one that a measure notebook wrote to.")
         return folder
 
-    def _without_namesakes(self, table: pd.DataFrame, specs: dict[str, str], path: Path) -> Table:
+    def _without_namesakes(self, table: pd.DataFrame, measured_as: dict[str, str], path: Path) -> Table:
         """Drop the rows of a model that was measured under a name which this notebook gives to other weights."""
-        then = saved.by_method(specs)
+        then = saved.by_method(measured_as)
         for model, now in saved.by_method(saved.specs_in(self.parameters)).items():
             theirs = table.filter(["model", "model_a", "model_b"]).eq(model).any(axis="columns")
             if then.get(model, now) != now and theirs.any():
