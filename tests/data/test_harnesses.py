@@ -113,6 +113,12 @@ def test_a_task_with_no_item_scores_is_left_out_by_name(tmp_path):
         assert read_scores(tmp_path)["dataset"].tolist() == ["quiz"]
 
 
+def test_a_model_with_only_a_summary_is_named(tmp_path):
+    write(tmp_path / "base" / "20250101_120000_results.json", [{"results": {}, "configs": {}, "date": "20250101"}])
+    with pytest.raises(InputError, match=r"base.*--log_samples"):
+        read_scores(tmp_path)
+
+
 def test_the_latest_whole_run_is_read(tmp_path):
     lmms_eval(tmp_path / "run-9" / "ours", [{"acc": 0}] * 2, {"acc": 0.0})
     lmms_eval(tmp_path / "run-10" / "ours", [{"acc": 1}] * 2, {"acc": 1.0}, date="20250201_120000")
@@ -164,6 +170,15 @@ def test_vlmevalkit_gives_the_latest_run_and_no_backup(tmp_path, graded):
         scores = read_scores(tmp_path)
     assert (means(scores), len(said)) == (MEANS, 1)
     assert scores.loc[0, ["dataset", "answer", "reference", "family"]].tolist() == ["MMStar", "B", "A", "ocr"]
+
+
+def test_vlmevalkit_takes_the_linked_one_of_a_days_runs(tmp_path):
+    for run, hit in {"T20250101_G1a": 1, "T20250101_G9z": 0, ".": 0}.items():
+        vlmevalkit(tmp_path / "m9" / run, "m9_MME", f"Overall\n{hit}", hit=[hit])
+    with pytest.warns(UserWarning, match="later run"):
+        (link := tmp_path / "m9" / "m9_MME_openai_result.tsv").unlink()
+        link.symlink_to(link.parent / "T20250101_G1a" / link.name)
+        assert read_scores(tmp_path)["score"].tolist() == [1]
 
 
 @pytest.mark.parametrize("summary", ["split,Overall\ndev,0.0\nval,0.5", "dev,val,Overall\n0.0,50.0,33.3"])

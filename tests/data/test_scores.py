@@ -56,6 +56,11 @@ def test_a_seed_is_a_run_only_where_it_repeats_items():
     assert not {"run", "seed"} & set(read_scores(table.assign(id=range(4))))
 
 
+def test_a_column_called_origin_is_not_overwritten(tmp_path):
+    scores = read_scores(folder_of(tmp_path, {"m.csv": "id,score,origin / 1,1,Peru"}) / "m.csv")
+    assert rows(scores, "item_origin", "origin") == [["m", "1", 1, "Peru", "read from m.csv"]]
+
+
 def test_the_direction_comes_from_a_column_or_the_metric():
     table = pd.DataFrame({"model": ["m"], "id": 1, "WER": 0.2, "cost": 3})
     assert not read_scores(table, score="WER")["higher_is_better"].item()

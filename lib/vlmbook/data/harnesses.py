@@ -1,24 +1,23 @@
 """The logs of lmms-eval, lm-evaluation-harness, VLMEvalKit and inspect_ai.
 
 Each reader offers every way in which a log might score its items, beside the figure that the harness's own summary
-gives. `Metric.fit` says which of them reproduce it.
+gives. `data.logs` finds which of them reproduce it.
 """
 
 import json
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from vlmbook.data import provenance
 from vlmbook.data.cells import plain_name, texts
 from vlmbook.data.files import existing_file, file_hash
+from vlmbook.data.logs import FACETS, Log, Metric, usually_higher
 from vlmbook.data.tables import is_table, read_json, read_table
 from vlmbook.errors import InputError
 
@@ -31,91 +30,25 @@ Json = dict[str, Any]
 
 TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _GRADES = TRUTH | {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0}  # inspect_ai's
-# Metrics whose meaning is known without a summary, and those in which less is better.
-_FAMILIAR = r"hit|score|match|acc(_norm)?|(.*_)?accuracy|exact_match|anls|relaxed_overall|f1|average|mme_.*_score"
-_LOWER = r"(?!no_)(.*_)?(mae|r?mse|[wcmt]er|loss|nll|error|perplexity|ppl|distance|brier|latency)(_rate|_score)?"
-# Tasks whose summary is no mean of their items: points for pairs of questions, counts, or F1.
-_OTHERWISE = r"mme|ocrbench|POPE|MME|AMBER|OCRBench"
 _OVERALL = r"overall|average|avg|a?acc|accuracy|score"
 
 
-@dataclass
-class Metric:
-    """One way to score a log's items."""
-
-    name: str
-    rows: pd.DataFrame  # with `item` and `score`
-    reported: list[float] = field(default_factory=list)  # the summary's figure, or those that may be it
-    higher_is_better: bool | None = None
-    logged: bool = True  # and not worked out here, which only a summary can confirm
-
-    def __post_init__(self) -> None:
-        if self.higher_is_better is None:
-            self.higher_is_better = not re.fullmatch(_LOWER, self.short_name)
-
-    @property
-    def short_name(self) -> str:
-        """Without the filter or reducer that follows a comma."""
-        return plain_name(self.name.partition(",")[0])
-
-    @property
-    def familiar(self) -> bool:
-        return bool(re.fullmatch(f"{_FAMILIAR}|{_LOWER}", self.short_name))
-
-    def fit(self, dataset: str) -> tuple[Literal["mean", "otherwise"], float] | None:
-        """How the scores give the summary's figure, allowing for percent and rounding, and how far they miss it."""
-        scores = self.rows["score"]
-        if (miss := self._miss(scores.mean())) is not None:
-            return "mean", miss
-        facets = (name for name in self.rows if re.search(r"categor|domain|subject|task|type|split", name))
-        of_groups = [scores.groupby(texts(self.rows[name])).mean().mean() for name in facets]
-        misses = [miss for miss in map(self._miss, of_groups) if miss is not None]
-        if misses or (self.logged and re.fullmatch(_OTHERWISE, dataset)):
-            return "otherwise", min(misses, default=0.0)
-        return None
-
-    def _miss(self, mean: float) -> float | None:
-        misses = []
-        for figure, scale in product(self.reported, [1, 100, 10, 0.01] if self.rows["score"].max() > 1 else [1, 100]):
-            decimals = max(len(np.format_float_positional(figure).partition(".")[2]), 2 - int(np.log10(scale)))
-            if abs(mean * scale - figure) <= 0.5 * 10**-decimals + 1e-6 * abs(figure):
-                misses.append(round(abs(mean - figure / scale), 6))
-        return min(misses, default=None)
+def is_bookkeeping(name: Path) -> bool:
+    """Whether a file, named from the folder that is read, is a harness's backup, submission or index."""
+    pattern = r"(.*/)?((bak_\d+[^/]*|submissions)/.*|(status|logs|eval-set)\.json|.*_summary\.jsonl?)"
+    return bool(re.fullmatch(pattern, name.as_posix()))
 
 
-@dataclass
-class Log:
-    """One run of one model on one dataset."""
-
-    path: Path
-    model: str
-    dataset: str
-    metrics: list[Metric]
-    date: str
-    whole: bool = True  # and not a trial on the first few items
-    fault: str = "holds no score for each item"  # why it has no metrics, if so
-    declared_model: str = ""  # the summary's name for the model
-
-
-def is_bookkeeping(path: Path, top: Path) -> bool:
-    """Whether a file under `top` is a harness's summary, backup or submission, and so holds no items of its own."""
-    if any(re.fullmatch(r"bak_\d+.*|submissions", folder) for folder in path.relative_to(top).parts[:-1]):
-        return True
-    if re.fullmatch(
-        r"(.*\d_results|.*_\d{4}-\d\d-\d\dT[\d.-]+|status|logs|eval-set)\.json|.*_summary\.jsonl?", path.name
-    ):
-        return True
-    total = re.fullmatch(r"(.+?)_(acc|score|rating|metrics)(_[a-z]+)?\.(csv|json)", path.name)
-    others = (
-        other.stem for other in path.parent.iterdir() if other.suffix in (".xlsx", ".tsv", ".json") and other != path
-    )
-    return bool(
-        total and any(f"{total[1]}_".startswith(f"{stem}_") or stem.startswith(f"{total[1]}_") for stem in others)
-    )
+def may_be_summary(path: Path) -> bool:
+    """Whether a file is named as harnesses name their totals. It is one only if a log lies beside it."""
+    endings = r"\d_results\.json|\d-\d\dT[\d.-]+\.json|_(acc|score|rating|metrics)(_[a-z]+)?\.(csv|json)"
+    return bool(re.fullmatch(f".*({endings})", path.name))
 
 
 def read(path: Path, table: pd.DataFrame, wanted: list[str]) -> list[Log]:
     """The logs in a file whose table has been read: none, unless a harness wrote it."""
+    if {"results", "configs"} <= set(table):
+        return [Log(path, "", "", [], (), fault="has no per-item results beside it. Write them with --log_samples")]
     if {"doc_id", "filtered_resps"} <= set(table):
         return [_lm_eval(path, table)]
     if {"index", "question", "prediction"} <= set(table) and "model" not in table:
@@ -171,15 +104,14 @@ def _lm_eval(path: Path, table: pd.DataFrame) -> Log:
             header = table.attrs["headers"][column]
             full_name = header if filter_name == "none" or len(filters) == 1 else f"{header},{filter_name}"
             reported = figures.get(f"{header},{filter_name}", [])
+            higher = usually_higher(header) if directions.get(header) is None else directions[header]
             for own, logged in _readings(part[column], task):
                 scored = rows.loc[part.index].assign(**own)
-                metrics.append(Metric(full_name, scored, reported, directions.get(header), logged))
+                metrics.append(Metric(full_name, scored, reported, higher, logged))
     counts = summary.get("n-samples", {}).get(task, {})
     whole = counts.get("effective", 0) >= counts.get("original", 0)
     model = path.absolute().parent.name if name else path.stem
-    return Log(
-        path, model, task, metrics, re.sub(r"\D", "", date), whole, declared_model=summary.get("model_name") or ""
-    )
+    return Log(path, model, task, metrics, (date,), whole, summary.get("model_name") or "")
 
 
 def _readings(cells: pd.Series, task: str) -> Iterator[tuple[dict[str, pd.Series], bool]]:
@@ -195,7 +127,7 @@ def _readings(cells: pd.Series, task: str) -> Iterator[tuple[dict[str, pd.Series
     if not all(isinstance(cell, dict) and cell.keys() & present.iloc[0].keys() for cell in present):
         return
     fields = pd.DataFrame(present.tolist(), present.index, dtype=object).rename(columns=plain_name).reindex(cells.index)
-    facets = dict(fields.filter(regex=r"categor|domain|subject|task|type|split").items())
+    facets = dict(fields.filter(regex=FACETS).items())
     if task == "mme" and "question_id" in fields:  # the image, which has two questions
         facets["cluster"] = fields["question_id"]
     if task == "naturalbench":  # `score` is the answer, and the truth in each four items is yes, no, no, yes
@@ -237,34 +169,38 @@ def _is_within(prediction: object, truth: object) -> bool:
         if re.fullmatch(r"-?[\d,]*\.?\d+", each):
             if round(float(each.replace(",", "")), 2) in predictions:
                 return True
-        elif any(
-            form in str(said) for said in predictions for form in ([each] if each[1:] else [f" {each}", f"{each} "])
-        ):
+        elif any(re.search(re.escape(each) if each[1:] else rf"\b{re.escape(each)}\b", str(x)) for x in predictions):
             return True
     return False
 
 
 # VLMEvalKit writes <model>/T<date>/<model>_<dataset>.xlsx, and beside it a graded copy and a summary, whose names add
 # to that one. Its `answer` is the truth.
+_RUN = r"T(\d{8}(-\d{6})?)(_G.*)?"
+_GRADED = r"(_(openai|exact_matching|(chat)?gpt[^_]*))?(_((detailed_)?results?|auxmatch|score))?$"
 
 
-def _vlmevalkit(path: Path, table: pd.DataFrame, wanted: list[str]) -> list[Log]:
+def _vlmevalkit_names(path: Path) -> tuple[str, str, tuple, Path | None]:
+    """A file's model, dataset, date and summary."""
     folder = path.absolute().parent
-    in_run = re.fullmatch(r"T\d{8}.*", folder.name)
-    model = folder.parent.name if in_run else folder.name
-    stems = {file.stem: file for file in folder.iterdir() if is_table(file) and file.name != path.name}
-    stem = re.sub(
-        r"(_(openai|exact_matching|(chat)?gpt[^_]*))?(_((detailed_)?results?|auxmatch|score))?$", "", path.stem, count=1
-    )
+    model = folder.parent.name if re.fullmatch(_RUN, folder.name) else folder.name
+    beside = {file.stem: file for file in folder.iterdir() if is_table(file) and file.name != path.name}
+    stem = re.sub(_GRADED, "", path.stem)
     unjudged = stem.rpartition("_")[0]  # any model may be the judge
-    if not {stem, f"{stem}_acc"} & set(stems) and {unjudged, f"{unjudged}_acc"} & set(stems):
+    if not {stem, f"{stem}_acc"} & set(beside) and {unjudged, f"{unjudged}_acc"} & set(beside):
         stem = unjudged
     if not stem.startswith(f"{model}_"):  # taken out of its folder, where only a graded file's name has a dataset
         model = stem if stem == path.stem else re.sub(r"_[^_]+(_(DEV|TEST|VAL|MINI|EN|CN|IMG|V11))*$", "", stem)
-    task = stem[len(model) + 1 :]
-    totals = [stems.get(f"{start}_{end}") for start in (path.stem, stem) for end in ("acc", "score")]
-    summary = next((read_table(file) for file in totals if file and file.suffix != ".xlsx"), pd.DataFrame())
+    totals = [beside.get(f"{start}_{end}") for start in (path.stem, stem) for end in ("acc", "score")]
+    run = re.fullmatch(_RUN, path.resolve().parent.name)
+    is_linked = (folder.parent / path.name).resolve() == path.resolve()  # as the day's last run is
+    date = run[1] if run else "", is_linked, path.stat().st_mtime
+    return model, stem[len(model) + 1 :], date, next((file for file in totals if file and may_be_summary(file)), None)
 
+
+def _vlmevalkit(path: Path, table: pd.DataFrame, wanted: list[str]) -> list[Log]:
+    model, task, date, totals = _vlmevalkit_names(path)
+    summary = read_table(totals) if totals else pd.DataFrame()
     rows = table.rename(columns={"question": "prompt", "answer": "reference", "prediction": "answer"})
     rows = rows.assign(item=rows["index"]).drop(columns=["image", "index"], errors="ignore")
     if "image_path" in rows:
@@ -278,12 +214,11 @@ def _vlmevalkit(path: Path, table: pd.DataFrame, wanted: list[str]) -> list[Log]
     splits = texts(rows["split"]) if "split" in rows else pd.Series("", rows.index)
     if splits.nunique() == 1 or not (summary.empty or all(_reported(summary, split) for split in splits.unique())):
         splits = pd.Series("", rows.index)
-    date = re.sub(r"\D", "", path.resolve().parent.name.partition("_")[0]).ljust(14, "0") + str(path.stat().st_mtime)
     logs = []
     for split, part in rows.groupby(splits):
         reported = _reported(summary, str(split))
         metrics = [
-            Metric(name, part.assign(score=scores), reported, logged=name in ("hit", "score"))
+            Metric(name, part.assign(score=scores), reported, usually_higher(name), name in ("hit", "score"))
             for name, scores in readings.items()
         ]
         logs.append(Log(path, model, f"{task}/{split}" if split else task, metrics, date))
@@ -317,7 +252,7 @@ def read_inspect(path: Path) -> Log:
     about, config = log["eval"], log["eval"].get("config", {})
     arguments = ", ".join(f"{key}={value}" for key, value in sorted((about.get("task_args_passed") or {}).items()))
     task = f"{about['task']}({arguments})" if arguments else about["task"]
-    date = re.sub(r"\D", "", about.get("created", path.name))
+    date = (about.get("created", path.name),)
     found = Log(path, about["model"], task, [], date, whole=not (config.get("limit") or config.get("sample_id")))
     if log.get("status") != "success":
         found.fault = f"is of a run that did not finish (its status is {log.get('status', 'started')!r})"
@@ -344,13 +279,11 @@ def _inspect_metrics(log: Json) -> Iterator[Metric]:
         for name in values:
             own = [each for each in totals if name == f"{scorer}.{each['name']}"] or totals
             given = [metric for each in own for metric in each["metrics"].values()]
-            figures = [each["value"] for each in given if not re.search(r"std|var", each["name"])]
+            figures = [x for each in given if not re.search("std|var", each["name"]) for x in _figures(each["value"])]
             scored = rows.assign(score=_numbers(values[name], _GRADES).groupby(level=0).mean())
             clusters = {plain_name(each.get("params", {}).get("cluster")) for each in given} & set(rows)
             scored = scored.assign(cluster=rows[clusters.pop()]) if clusters else scored
-            yield Metric(
-                f"{name},{reducer}" if reducer else name, scored, [x for each in figures for x in _figures(each)]
-            )
+            yield Metric(f"{name},{reducer}" if reducer else name, scored, figures, usually_higher(name))
 
 
 def _unreduced(samples: list[Json]) -> list[Json]:
