@@ -93,9 +93,12 @@ def image_table(path: PathLike, *, name: str | None = None, classes: Classes | N
     return own_dataset(name or data.clean_name(path.stem), _listing(_rows(path)), classes)
 
 
-def image_domains(path: PathLike, *, classes: Classes | None = None) -> list[Dataset]:
-    """A table of images as a test set for each value of its column `domain`, in the order in which they first stand."""
-    rows = _rows(path := Path(path).expanduser())
+def image_domains(path: PathLike, *, classes: Classes | None = None, on_disk: bool = True) -> list[Dataset]:
+    """A table of images as a test set for each value of its column `domain`, in the order in which they first stand.
+
+    Unless `on_disk`, the files need not exist, as for saved predictions.
+    """
+    rows = _rows(path := Path(path).expanduser(), on_disk)
     domains = data.names(rows.get("domain", pd.Series(path.stem, rows.index)))
     if (blank := domains == "").any():
         raise InputError(f"{path}, row {blank.idxmax()}: the domain is empty. Fill it in or remove the row.")
@@ -206,7 +209,7 @@ def _require_class_folders(top: Path, files: list[Path], *, named: bool) -> None
         )
 
 
-def _rows(path: Path) -> pd.DataFrame:
+def _rows(path: Path, on_disk: bool = True) -> pd.DataFrame:
     """A table or list of images with each row checked, and its `file`."""
     lines = shards.lines_of(path) if path.suffix.lower() in (".txt", ".list", ".lst") else []
     folder = path.absolute().parent
@@ -221,7 +224,7 @@ def _rows(path: Path) -> pd.DataFrame:
         file = folder / Path(image).expanduser()
         if not label:
             raise InputError(f"{path}, row {row}: the label is empty. Fill it in or remove the row.")
-        if not file.is_file():
+        if on_disk and not file.is_file():
             raise InputError(f"{path}, row {row}: there is no file {file}. Give paths in full or from its folder.")
         if first_row.setdefault(file, row) != row:
             raise InputError(f"{path}, rows {first_row[file]} and {row}: {image} is listed twice. Keep one.")
