@@ -85,6 +85,7 @@ def test_items_are_paired_by_what_repeats():
         ("Model,ID,Score / ,1,3", "row 2: the model's name is missing"),
         ("Model,ID,Score / x,1,3 / x,1,4", "repeat a model and an item, first 'x' on '1'"),
         ("Model,ID,Score / x,000123,3 / y,123,4", "'000123' where another has '123'"),
+        ("ID,Score / 1,3 / 2,4 / Total,7", "row 4: 'Total' is a summary"),
         ("ID,Label,Prediction / 1,n01,7", "do not name the classes as the labels do"),
         ("ID,Label,Prediction / 1,1,0 / 2,2,1 / 3,3,2", "do not name the classes as the labels do"),
     ],

@@ -139,6 +139,8 @@ def _plain(
         remedy = "Name the column of scores with score=, or for predictions, give the true classes as labels=."
         raise NoScores(missing_columns(rows, where, wanted or ["score"], remedy))
     refuse(rows, rows["item"] == "", where, "the instruction is missing. Fill it in, or remove the row.")
+    is_total = rows["item"].str.fullmatch("(?i)total|average|mean|overall") & (rows.index == rows.index[-1])
+    refuse(rows, is_total, where, "{item!r} is a summary and no item. Remove the row.")
     if "model" in rows:
         refuse(rows, names(rows["model"]) == "", where, "the model's name is missing. Fill it in, or remove the row.")
     if {"model", "judgment", "turn"} <= set(rows):  # MT-Bench, where -1 is a failed grade and a second grade counts too
