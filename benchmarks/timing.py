@@ -112,7 +112,7 @@ def random_clip(architecture: str, folder: Path, device: str = "cpu") -> tuple[s
     with torch.device(device):
         model = open_clip.create_model(architecture, device=device).eval()
     save_file({name: value.contiguous() for name, value in model.state_dict().items()}, folder / "clip.safetensors")
-    return f"open_clip:{architecture}/{folder / 'clip.safetensors'}", model
+    return f"open_clip:{architecture}@default/{folder / 'clip.safetensors'}", model
 
 
 def random_photos(folder: Path, count: int) -> list[Path]:

@@ -28,7 +28,7 @@ def stock_texts(model):
     return model.encode_text(open_clip.tokenize(TEXTS), normalize=True).detach()
 
 
-def load(path, architecture="Tiny", **options):
+def load(path, architecture="Tiny@default", **options):
     return vb.load_model(f"open_clip:{architecture}/{path}", "cpu", **{"precision": "float32"} | options)
 
 
@@ -98,7 +98,7 @@ def test_a_tag_loads_its_repository_with_its_preprocessing(cache, tmp_path, phot
     tag = {"hf_hub": "owner/tiny/", "mean": (0.1, 0.2, 0.3), "std": (1, 1, 1), "resize_mode": "squash"}
     monkeypatch.setitem(open_clip.pretrained._PRETRAINED, "Tiny", {"mine": tag})
     monkeypatch.setattr(hub, "first_file", lambda repository, names, revision=None: snapshot / names[0])
-    model = load("mine")
+    model = load("mine", "Tiny")
     stock, _, preprocess = open_clip.create_model_and_transforms(
         f"local-dir:{snapshot}", image_mean=tag["mean"], image_std=tag["std"], image_resize_mode="squash"
     )

@@ -160,6 +160,16 @@ def test_a_branch_is_followed_and_a_commit_is_not(mirror, hub, tmp_path, caplog,
         assert f"the copy on this machine is used (commit {second[:10]})" in caplog.text
 
 
+def test_a_hub_that_refuses_connections_is_unreachable(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # between the tries of its client
+    commit = hub.push("me/model", tiny.open_clip_folder(tmp_path / "model"))
+    hub_files.file("me/model", "open_clip_config.json")
+    hub.server_close()
+    assert specs.resolve("hf:me/model").revision == commit
+    with pytest.raises(vb.Unreachable, match="not on this machine"):
+        specs.resolve("hf:me/other")
+
+
 def test_a_clip_in_timms_repository_is_not_taken_for_a_classifier(hub, tmp_path):
     folder = tiny.open_clip_folder(tmp_path / "both")
     (folder / "config.json").write_text('{"architecture": "vit_base_patch32_clip_224", "pretrained_cfg": {}}')

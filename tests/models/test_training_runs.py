@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,10 +12,12 @@ import pytest
 import torch
 from PIL import Image
 from torch.distributed import checkpoint as sharded
+from torch.nn.functional import cross_entropy
 
 import vlmbook as vb
 from tests import tiny
-from vlmbook.models import expand, name_of, specs
+from vlmbook.data import drawn
+from vlmbook.models import adapters, expand, interpolate, name_of, specs
 
 pytestmark = pytest.mark.usefixtures("architectures", "cache", "no_grad")
 TEXTS = ["a photo of a dog", "a sketch of a cat " * 3]
@@ -99,16 +102,115 @@ def test_a_run_from_a_hub_model_has_that_models_config(scheme, hub, tmp_path, ph
         specs.resolve(f"open_clip:Tiny/{path}")
 
 
-def test_a_lone_checkpoint_says_what_it_lacks(tmp_path, monkeypatch, caplog):
-    path = tmp_path / "tuned.pt"
-    torch.save(trained("Tiny-48")[0].state_dict(), path)
+def test_a_lone_checkpoint_of_another_size_says_what_it_lacks(tmp_path):
+    torch.save(trained("Tiny-48")[0].state_dict(), tmp_path / "tuned.pt")
     with pytest.raises(vb.InputError, match=r"another image size\. Put the run.s params\.txt"):
-        vb.load_model(f"open_clip:Tiny/{path}")
-    monkeypatch.setitem(open_clip.pretrained._PRETRAINED, "Tiny-48", {"webli": {"mean": (0.5, 0.5, 0.5)}})
-    vb.load_model(f"open_clip:Tiny-48/{path}")
-    assert "gets CLIP's preprocessing" in caplog.text and "'pretrained: webli'" in caplog.text
-    (tmp_path / "params.txt").write_text("model: Tiny-48\npretrained: webli")
-    assert specs.resolve(f"open_clip:Tiny-48/{path}").options["tuned_from"] == "webli"
+        vb.load_model(f"open_clip:Tiny/{tmp_path}/tuned.pt")
+
+
+ON_WHITE = {"mean": (1.0, 1.0, 1.0), "std": (0.5, 0.5, 0.5), "resize_mode": "squash", "interpolation": "bilinear"}
+
+
+def tuned_on_drawings(path, name, **options):
+    """A lone checkpoint whose image tower has learnt the trial's pictures, under these options."""
+    (network, transform), captions = trained(name, **options), drawn.captioned()
+    pixels = torch.stack([transform(Image.open(picture)) for picture in captions])
+    texts = network.encode_text(open_clip.tokenize(list(captions.values())), normalize=True)
+    optimizer = torch.optim.Adam(network.visual.parameters(), 0.001)
+    network.logit_scale.fill_(np.log(100))
+    with torch.enable_grad():
+        for _ in range(100):
+            optimizer.zero_grad()
+            logits, right = 100 * network.encode_image(pixels, normalize=True) @ texts.T, torch.arange(len(texts))
+            (cross_entropy(logits, right) + cross_entropy(logits.T, right)).backward()
+            optimizer.step()
+    torch.save(network.state_dict(), path)
+    return network, transform
+
+
+@pytest.mark.parametrize("parent", ["default", "white"])
+def test_a_lone_checkpoint_is_run_as_it_clearly_was_trained(parent, tmp_path, photos, monkeypatch, caplog):
+    monkeypatch.setitem(open_clip.pretrained._PRETRAINED, "Tiny-heads", {"white": ON_WHITE})
+    options = {f"image_{key}": value for key, value in ON_WHITE.items() if parent == "white"}
+    network, transform = tuned_on_drawings(tmp_path / "tuned.pt", "Tiny-heads", **options)
+    for _ in range(2):
+        caplog.clear()
+        assert_loads(f"open_clip:Tiny-heads/{tmp_path}/tuned.pt", network, transform, photos[0])
+        assert f"It is run as open_clip:Tiny-heads@{parent}/" in caplog.text
+        monkeypatch.setattr(adapters, "build", None)  # the store serves the second trial
+
+
+def test_with_no_clear_winner_the_specs_to_choose_from_are_printed(tmp_path, photos, monkeypatch):
+    tags = {
+        "openai": {"quick_gelu": True},
+        "laion": {"quick_gelu": False},
+        "dfn": {"quick_gelu": True, "resize_mode": "squash"},
+    }
+    monkeypatch.setitem(open_clip.pretrained._PRETRAINED, "Tiny", tags)
+    network, transform = tuned_on_drawings(tmp_path / "tuned.pt", "Tiny-quickgelu", image_resize_mode="squash")
+    spec = f"open_clip:Tiny/{tmp_path}/tuned.pt"
+    with pytest.raises(vb.InputError, match="did not tell") as refusal:
+        vb.load_model(spec)
+    offered = re.findall(r"open_clip:\S+", str(refusal.value))
+    assert offered == [spec.replace("Tiny", f"Tiny@{tag}", 1) for tag in ("default", "openai", "dfn")]
+    assert_loads(offered[2], network, transform, photos[0])
+    with pytest.raises(vb.InputError, match="did not tell"):
+        interpolate(spec, offered[2], 0.5)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "options"),
+    [
+        ("ViT-B-32@default", {"architecture": "ViT-B-32"}),
+        ("ViT-B-32@laion2b_s34b_b79k", {"architecture": "ViT-B-32"}),
+        ("ViT-B-32@openai", {"architecture": "ViT-B-32-quickgelu"}),
+        ("ViT-B-16@metaclip_400m", {"architecture": "ViT-B-16-quickgelu"}),
+        ("ViT-H-14@dfn5b", {"architecture": "ViT-H-14-quickgelu", "preprocessing": {"resize_mode": "squash"}}),
+        (
+            "MobileCLIP-S1@datacompdr",
+            {
+                "architecture": "MobileCLIP-S1",
+                "preprocessing": {"mean": (0, 0, 0), "std": (1, 1, 1), "interpolation": "bilinear"},
+            },
+        ),
+    ],
+)
+def test_a_named_parent_settles_it(architecture, options, tmp_path):
+    (tmp_path / "epoch_1.pt").touch()
+    [spec] = expand(f"open_clip:{architecture}/{tmp_path}")
+    assert specs.resolve(spec).options == options and not specs.candidates(spec)
+    (tmp_path / "params.txt").write_text("model: ViT-B-32")
+    with pytest.raises(vb.InputError, match="Leave out @"):
+        specs.resolve(spec)
+
+
+@pytest.mark.parametrize(("architecture", "ways"), [("ViT-B-32", 2), ("ViT-B-32-quickgelu", 1), ("ViT-L-14", 3)])
+def test_only_ways_that_differ_are_tried(architecture, ways, tmp_path):
+    (tmp_path / "tuned.pt").touch()
+    assert len(specs.candidates(f"open_clip:{architecture}/{tmp_path}/tuned.pt")) == ways
+
+
+def test_an_untrained_checkpoint_is_built_as_named(tmp_path, photos, caplog):
+    network, _, transform = open_clip.create_model_and_transforms("Tiny")
+    torch.save(network.state_dict(), tmp_path / "epoch_0.pt")
+    assert_loads(f"open_clip:Tiny/{tmp_path}/epoch_0.pt", network.eval(), transform, photos[0])
+    assert "looks untrained" in caplog.text
+
+
+def test_a_config_beside_a_checkpoint_or_its_link_settles_it(tmp_path, photos):
+    folder = tiny.open_clip_folder(tmp_path / "model", config=tiny.CLIP_CONFIG | {"quick_gelu": True})
+    network, _, transform = open_clip.create_model_and_transforms(f"local-dir:{folder}")
+    (tmp_path / "best.safetensors").symlink_to(folder / "open_clip_model.safetensors")
+    for path in (folder / "open_clip_model.safetensors", tmp_path / "best.safetensors"):
+        assert_loads(f"open_clip:Tiny/{path}", network.eval(), transform, photos[0])
+
+
+def test_a_lone_timm_checkpoint_needs_its_parent_where_the_means_differ(tmp_path):
+    (path := tmp_path / "model_best.pth").touch()
+    with pytest.raises(vb.InputError, match=r"timm:vit_base_patch16_224\.\w+/.*mean \(0.485"):
+        specs.resolve(f"timm:vit_base_patch16_224/{path}")
+    for architecture in ("vit_base_patch16_224.mae", "resnet50"):
+        assert specs.resolve(f"timm:{architecture}/{path}").options["architecture"] == architecture
 
 
 class AttributeDict(dict):
@@ -134,7 +236,7 @@ def fsdp(weights):
 def test_wrapped_checkpoints(wrapped, tmp_path, photos, caplog):
     network, transform = trained()
     torch.save(wrapped(network.state_dict()), tmp_path / "last.ckpt")
-    assert_loads(f"open_clip:Tiny/{tmp_path}/last.ckpt", network, transform, photos[0])
+    assert_loads(f"open_clip:Tiny@default/{tmp_path}/last.ckpt", network, transform, photos[0])
     assert ("The weights under 'loss' are not used" in caplog.text) == (wrapped is lightning)
 
 
@@ -143,7 +245,7 @@ def test_a_sharded_checkpoint(tmp_path, photos):
     network, transform = trained()
     folder = tmp_path / "run/checkpoints/epoch_3"
     sharded.save({"model": network.state_dict(), "optimizer": {"exp_avg": torch.ones(2)}}, checkpoint_id=folder)
-    [spec] = expand(f"open_clip:Tiny/{tmp_path}/run")
+    [spec] = expand(f"open_clip:Tiny@default/{tmp_path}/run")
     assert name_of(spec) == "run step 3"
     assert_loads(spec, network, transform, photos[0])
 

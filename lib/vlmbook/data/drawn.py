@@ -132,6 +132,19 @@ def shapes(n_per_class: int, seed: int = 0, *, style: str = "filled") -> Path:
     return folder
 
 
+def captioned() -> dict[Path, str]:
+    """Square pictures of each shape in three colours, with captions such as "a red star"."""
+    found, colours = {}, list(COLOURS)
+    for number, name in enumerate(OUTLINES):
+        for colour in (colours * 2)[number : number + 9 : 3]:
+            path = _folder("captioned", 3, 0) / f"{colour}-{name}.png"
+            if not path.exists():
+                _fill(canvas := _canvas(), _place(name, (0.5, 0.5), 0.3), COLOURS[colour], "plain")
+                _save(canvas, path)
+            found[path] = f"a {colour} {name}"
+    return found
+
+
 def _folder(kind: str, n: int, seed: int) -> Path:
     if n < 1:
         raise InputError(f"Cannot draw {n} pictures. Ask for at least one.")

@@ -12,8 +12,7 @@ import numpy as np
 from vlmbook.data import provenance
 from vlmbook.engine.store import text_keys
 from vlmbook.errors import InputError, StorageError, listed, unknown
-from vlmbook.models import specs
-from vlmbook.models.loading import model_on
+from vlmbook.models.loading import as_trained, model_on
 from vlmbook.models.model import Model
 from vlmbook.models.recipe import CHANGES, SETTINGS, Mixture, Recipe, Settings
 from vlmbook.models.runner import Runner
@@ -108,8 +107,9 @@ def interpolate(
     """
     if not isinstance(alpha, Real) or not 0 <= alpha <= 1:
         raise InputError(f"alpha is {alpha!r}. Give the second model's share of the weights, from 0 to 1.")
-    mixture = Mixture(_recipe_of(a), _recipe_of(b), round(float(alpha), 9))  # 0.1 * 3 is keyed as 0.3
-    _check_pair(mixture.first, mixture.second)
+    first, second = (_recipe_of(model, device or "auto") for model in (a, b))
+    mixture = Mixture(first, second, round(float(alpha), 9))  # 0.1 * 3 is keyed as 0.3
+    _check_pair(first, second)
     if isinstance(a, Model):
         device, precision = device or a.runner.device, precision or a.precision
     recipe = _mixed_recipe(mixture)
@@ -117,12 +117,12 @@ def interpolate(
     return model_on(runner, like=a if isinstance(a, Model) else None)
 
 
-def _recipe_of(model: Model | str) -> Recipe:
+def _recipe_of(model: Model | str, device: str) -> Recipe:
     if isinstance(model, Model):
         return model.runner.recipe
     if not isinstance(model, str):
         raise InputError(f"A {type(model).__name__} cannot be mixed as it is. Give it to vb.load_model first.")
-    return specs.resolve(model)
+    return as_trained(model, device, "auto")
 
 
 def _check_pair(first: Recipe, second: Recipe) -> None:

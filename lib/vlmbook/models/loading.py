@@ -1,9 +1,13 @@
 """`load_model` and its siblings for text-only models."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from vlmbook.data import drawn
 from vlmbook.errors import InputError, listed
 from vlmbook.models import specs
 from vlmbook.models.generative import GenerativeModel
@@ -17,6 +21,13 @@ if TYPE_CHECKING:
 
     from vlmbook.models.adapters.base import Transform
     from vlmbook.models.adapters.openclip import Tokenize
+
+# A clear lead in contrastive loss. On SigLIP's weights the wrong mean costs about 2 nats, and the wrong activation
+# under 0.1, which these few pictures cannot tell from their own quirks.
+_CLEAR_NATS, _CLEAR_ERRORS = 0.25, 3
+_FIRST_SCALES = (1 / 0.07, 10)  # where open_clip starts the logit scale. Published models end near 100
+
+log = logging.getLogger("vlmbook")
 
 
 def load_model(
@@ -36,9 +47,9 @@ def load_model(
 ) -> Model:
     """A vision-language model, an image classifier or an image encoder.
 
-    `spec` is a registry name, `open_clip:ARCH/TAG`, `open_clip:ARCH/CHECKPOINT`, `hf:REPO_OR_FOLDER`, `timm:NAME` or
-    `timm:ARCH/CHECKPOINT`, with `NAME=` in front to rename it. It may also be a network in memory: open_clip's with its
-    `tokenizer`, transformers' with its `processor`, timm's, or any other with its `preprocess`.
+    `spec` is a registry name, `open_clip:ARCH/TAG`, `open_clip:ARCH[@PARENT_TAG]/CHECKPOINT`, `hf:REPO_OR_FOLDER`,
+    `timm:NAME` or `timm:ARCH/CHECKPOINT`, with `NAME=` in front to rename it. It may also be a network in memory:
+    open_clip's with its `tokenizer`, transformers' with its `processor`, timm's, or any other with its `preprocess`.
     `source` names the pre-training data, and `classes` a classifier's outputs.
     `rule`, `blind_share` and `tiling` are for a generative model: see docs/generative.md.
 
@@ -50,7 +61,7 @@ def load_model(
 
         recipe = snapshot(spec, preprocess, tokenizer, processor, has_classes=classes is not None, generates=generates)
     elif preprocess is None and tokenizer is None and processor is None:
-        recipe = specs.resolve(spec) if isinstance(spec, str) else spec.runner.recipe
+        recipe = as_trained(spec, device, precision) if isinstance(spec, str) else spec.runner.recipe
     else:
         raise InputError("preprocess=, tokenizer= and processor= go with a network in memory. Leave them out.")
     if generates and (recipe.kind != "generative" or isinstance(spec, Model)):
@@ -67,6 +78,41 @@ def load_model(
         return _reloaded(spec, recipe, device, precision)
     runner = _checked_runner(recipe, device, precision)
     return GenerativeModel(runner, rule, blind_share).noted() if recipe.kind == "generative" else Model(runner)
+
+
+def as_trained(spec: str, device: str, precision: str) -> Recipe:
+    """A spec's recipe. Weights do not show their activation or preprocessing, so a lone checkpoint is tried under each.
+
+    The trial's rows are stored like any others, so a second load reaches the same choice without the weights.
+    """
+    named, ways = specs.resolve(spec), specs.candidates(spec)
+    if len(ways) < 2:
+        return named
+    recipes = {way: replace(specs.resolve(way), name=named.name) for way in ways}
+    captions, losses, matched = drawn.captioned(), {}, 0.0
+    for way, recipe in recipes.items():
+        model = Model(Runner.checked(recipe, device, precision))
+        logits = model.logit_scale * model.embed_images(captions) @ model.embed_texts(captions.values()).T
+        losses[way] = (np.logaddexp.reduce(logits, 0) + np.logaddexp.reduce(logits, 1)) / 2 - logits.diagonal()
+        matched = max(matched, np.mean(logits.argmax(1) == np.arange(len(logits))))
+    if matched < 0.25 and np.isclose(model.logit_scale, _FIRST_SCALES, rtol=0.02).any():
+        log.warning(f"{named.name} looks untrained, so it is built as named: {next(iter(ways.values()))}.")
+        return named
+    best, *others = sorted(losses, key=lambda way: losses[way].mean())
+    leads = np.array([losses[way] - losses[best] for way in others])
+    needed = np.maximum(_CLEAR_NATS, _CLEAR_ERRORS * leads.std(axis=1, ddof=1) / len(captions) ** 0.5)
+    if matched < 0.25 or (leads.mean(axis=1) < needed).any():
+        raise InputError(
+            f"Nothing beside {named.location} says how it was trained, and a trial on {len(captions)} pictures did not "
+            "tell. Put the run's params.txt beside it, or name its parent: after the @, the tag that it was tuned "
+            "from, or `default` if open_clip built it without one."
+            + "".join(f"\n  {way}  ({described})" for way, described in ways.items())
+        )
+    log.warning(
+        f"Nothing beside {named.location} says how it was trained. It is run as {best} ({ways[best]}), which fits "
+        f"{len(captions)} pictures to their captions clearly best."
+    )
+    return recipes[best]
 
 
 def model_on(runner: Runner, like: Model | None = None) -> Model:

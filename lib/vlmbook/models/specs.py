@@ -20,7 +20,6 @@ _FORMS = (
     "generative:REPO_OR_FOLDER, timm:NAME or timm:ARCH/CHECKPOINT."
 )
 _LOCAL_FORMS = ("hf:", "generative:", "timm:", "open_clip:local-dir:", "timm:[^/:]+/", "open_clip:[^/:]+/")
-_PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")
 
 CHECKPOINTS = (".pt", ".pth", ".bin", ".ckpt", ".safetensors", ".tar")  # timm writes .pth.tar
 
@@ -113,6 +112,15 @@ def resolve(spec: str) -> Recipe:
     return replace(recipe, name=name)
 
 
+def candidates(spec: str) -> dict[str, str]:
+    """If nothing says how an open_clip checkpoint was trained, a spec for each way that it may have been, described."""
+    lone = re.fullmatch(r"open_clip:([^/:]+)/(.+)", split_name(spec)[1])
+    if not (lone and (path := local_path(spec))):
+        return {}
+    parents = training_logs.possible_parents(path, lone[1])
+    return {f"open_clip:{parent}/{lone[2]}": way for parent, way in parents.items()}
+
+
 def _registered(
     name: str,
     source: str,
@@ -155,19 +163,14 @@ def _open_clip(architecture: str, weights: str) -> Recipe:
         found = f"{path} is not a file" if weights else f"open_clip:{architecture} names no weights"
         raise InputError(f"{found}. Write open_clip:ARCH/TAG or open_clip:ARCH/CHECKPOINT_FILE.")
 
-    import open_clip
-
-    if architecture not in open_clip.list_models():
-        raise unknown("open_clip architecture", architecture, open_clip.list_models())
-    tag = open_clip.get_pretrained_cfg(architecture, weights)
-    tag = tag or open_clip.get_pretrained_cfg(architecture.removesuffix("-quickgelu"), weights)
-    if not tag:
-        raise unknown(f"tag for {architecture}", weights, open_clip.list_pretrained_tags_by_model(architecture))
-    quick = bool(open_clip.get_model_config(architecture).get("quick_gelu"))
-    training_logs.check_activation(name, architecture, built=quick, trained=bool(tag.get("quick_gelu")))
-    options = {"architecture": architecture, "preprocessing": {key: tag[key] for key in _PREPROCESSING if key in tag}}
+    tag = training_logs.published(architecture, weights)
+    training_logs.check_activation(name, architecture, trained=bool(tag.get("quick_gelu")))
+    preprocessing = {key: tag[key] for key in training_logs.PREPROCESSING if key in tag}
+    options = {"architecture": architecture, "preprocessing": preprocessing}
     if not tag.get("hf_hub"):
-        path = Path(hub.reaching(name, lambda: open_clip.pretrained.download_pretrained(tag)))
+        from open_clip import download_pretrained
+
+        path = Path(hub.reaching(name, lambda: download_pretrained(tag)))
         return Recipe(name, "open_clip", file_hash(path), str(path.absolute()), options)
     repository, _, file = tag["hf_hub"].rpartition("/")
     options |= {"file": file} if file else {}

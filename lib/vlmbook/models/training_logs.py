@@ -8,19 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vlmbook.data.manifests import read_yaml
-from vlmbook.errors import InputError
+from vlmbook.errors import InputError, unknown
 from vlmbook.models import hub
 from vlmbook.models.configs import CLASS_LIST, OPEN_CLIP_CONFIG, read_classes, read_config
 from vlmbook.models.recipe import Options, Recipe
 
 AS_LOGGED = "auto"  # in place of an architecture
+NO_PARENT = "default"  # in place of a tag: the architecture as open_clip builds it when no tag is given
 
-_FIELDS = {
-    "mean": "image_mean",
-    "std": "image_std",
-    "interpolation": "image_interpolation",
-    "resize_mode": "image_resize_mode",
-}
+PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")
+
 _SIZES = ("force_image_size", "force_context_length")
 _UNDERSTOOD = (*_SIZES, "force_quick_gelu", "force_custom_text", "force_patch_dropout")
 _TIMM_PREPROCESSING = ("input_size", "img_size", "crop_pct", "mean", "std", "interpolation")
@@ -47,12 +44,17 @@ class _Params(NamedTuple):
 
 
 def open_clip_run(checkpoint: Path, architecture: str) -> Run:
-    """Read the `params.txt` that training writes beside its `checkpoints` folder, if it is there or beside the file."""
-    params = _read_params(checkpoint.absolute())
+    """From the files beside a checkpoint or, without any, from the parent that `ARCH@TAG` names."""
+    params = _read_params(checkpoint)
+    architecture, _, parent = architecture.partition("@")
     if params is None:
         if architecture == AS_LOGGED:
             raise InputError(f"{checkpoint} has no params.txt beside it or its folder. Name its architecture.")
-        return Run({"architecture": architecture})
+        return Run(_as_tuned_from(architecture, parent or NO_PARENT))
+    if parent:
+        raise InputError(f"{params.path} says how {checkpoint.name} was trained. Leave out @{parent}.")
+    if params.path.name == OPEN_CLIP_CONFIG and architecture == _plain(architecture):
+        architecture = AS_LOGGED
     given = params.given
     for flag in given:
         if flag.startswith("force_") and flag not in _UNDERSTOOD and given[flag] != "False":
@@ -62,7 +64,7 @@ def open_clip_run(checkpoint: Path, architecture: str) -> Run:
     from_openai = params.before_2_29 and given.get("pretrained", "").lower() == "openai"
     forced = from_openai or given.get("force_quick_gelu") == "True"
     found: Options = {name: params.value(name) for name in _SIZES if name in given and not from_openai}
-    if preprocessing := {key: params.value(field) for key, field in _FIELDS.items() if field in given}:
+    if preprocessing := {key: params.value(f"image_{key}") for key in PREPROCESSING if f"image_{key}" in given}:
         found["preprocessing"] = preprocessing
 
     base = None
@@ -81,14 +83,14 @@ def open_clip_run(checkpoint: Path, architecture: str) -> Run:
         if "pretrained" in given:
             found["tuned_from"] = given["pretrained"]
     if architecture != AS_LOGGED:
-        built = "quickgelu" in architecture
-        check_activation(f"{checkpoint} (see {params.path})", architecture, built=built, trained=trained)
+        check_activation(f"{checkpoint} (see {params.path})", architecture, trained=trained)
     return Run(found, base)
 
 
 def _read_params(checkpoint: Path) -> _Params | None:
-    folder = checkpoint.parent
-    places = [folder.parent, folder] if folder.name == "checkpoints" else [folder]
+    """Training's `params.txt`, beside the file or its `checkpoints` folder; else the config of a published model."""
+    folders = [checkpoint.absolute().parent, checkpoint.resolve().parent]
+    places = [folder.parent for folder in folders if folder.name == "checkpoints"] + folders
     for path in filter(Path.is_file, (place / "params.txt" for place in places)):
         # Training writes it in the machine's own encoding. The arguments that matter here are ASCII.
         lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
@@ -96,7 +98,48 @@ def _read_params(checkpoint: Path) -> _Params | None:
         given = {name: value for name, value in logged.items() if value not in ("", "None")}
         if "model" in given:
             return _Params(path, given, before_2_29="cache_dir" not in logged)  # that release added --cache-dir
-    return None
+    config = next(filter(Path.is_file, (folder / OPEN_CLIP_CONFIG for folder in folders)), None)
+    return _Params(config, {"model": f"local-dir:{config.parent}"}, before_2_29=False) if config else None
+
+
+def possible_parents(checkpoint: Path, architecture: str) -> dict[str, str]:
+    """An `ARCH@TAG` for each way that a checkpoint may have been trained, described. Empty if that is known."""
+    if "@" in architecture or architecture == AS_LOGGED or _read_params(checkpoint):
+        return {}
+    import open_clip
+
+    ways: dict[str, list[str]] = {}
+    for name in filter(open_clip.list_models().__contains__, [architecture, f"{architecture}-quickgelu"]):
+        for tag in [NO_PARENT, *open_clip.list_pretrained_tags_by_model(name)]:
+            options = _as_tuned_from(name, tag)
+            activation = "QuickGELU" if options["architecture"].endswith("-quickgelu") else "GELU"
+            changes = [f"{key} {value}" for key, value in options.get("preprocessing", {}).items()]
+            ways.setdefault(", ".join([activation, *(changes or ["CLIP's preprocessing"])]), []).append(f"{name}@{tag}")
+    return {parents[0]: way for way, parents in ways.items()}
+
+
+def _as_tuned_from(architecture: str, parent: str) -> Options:
+    """A tag's activation, and where its preprocessing is not the default. So all parents that agree share rows."""
+    if parent == NO_PARENT:
+        return {"architecture": architecture}
+    from open_clip.transform import PreprocessCfg
+
+    tag, default = published(architecture, parent), vars(PreprocessCfg())
+    changes = {key: tag[key] for key in PREPROCESSING if tag.get(key, default[key]) != default[key]}
+    name = _plain(architecture) + "-quickgelu" * bool(tag.get("quick_gelu"))
+    return {"architecture": name} | ({"preprocessing": changes} if changes else {})
+
+
+def published(architecture: str, tag: str) -> Options:
+    """What open_clip records of a published model."""
+    import open_clip
+
+    if architecture not in open_clip.list_models():
+        raise unknown("open_clip architecture", architecture, open_clip.list_models())
+    found = open_clip.get_pretrained_cfg(architecture, tag) or open_clip.get_pretrained_cfg(_plain(architecture), tag)
+    if not found:
+        raise unknown(f"tag for {architecture}", tag, open_clip.list_pretrained_tags_by_model(architecture))
+    return found
 
 
 def _starting_point(params: _Params) -> tuple[Recipe, bool]:
@@ -136,9 +179,9 @@ def _renamed(found: Options, logged: str, named: str, weights: str) -> Options:
     return {key: value for key, value in found.items() if key != "force_image_size"}
 
 
-def check_activation(weights: str, architecture: str, *, built: bool, trained: bool) -> None:
+def check_activation(weights: str, architecture: str, *, trained: bool) -> None:
     """The wrong activation loads without complaint and costs points of accuracy, so it is an error here."""
-    if built != trained:
+    if (built := "quickgelu" in architecture) != trained:
         right = f"{architecture}-quickgelu" if trained else _plain(architecture)
         raise InputError(
             f"QuickGELU mismatch: {weights} was trained {'with' if trained else 'without'} QuickGELU, "
@@ -150,6 +193,8 @@ def timm_run(checkpoint: Path, architecture: str) -> tuple[Options, tuple[str, .
     """A timm checkpoint's options and class names, from the `args.yaml` and the `classes.txt` beside it."""
     log = checkpoint.with_name("args.yaml")
     logged = read_yaml(log) if log.is_file() else {}
+    if not logged and "." not in architecture:
+        _check_one_normalisation(checkpoint, architecture)
     trained = logged.get("model", architecture)
     if architecture not in (trained, trained.partition(".")[0]):
         raise InputError(f"{checkpoint} was trained as {trained} (see {log}). Use that in place of {architecture}.")
@@ -161,3 +206,18 @@ def timm_run(checkpoint: Path, architecture: str) -> tuple[Options, tuple[str, .
     if not classes and str(logged.get("class_map")).endswith(".txt"):
         classes = read_classes(Path(logged["class_map"]))
     return {"architecture": trained, "arguments": arguments, "preprocessing": preprocessing}, classes
+
+
+def _check_one_normalisation(checkpoint: Path, architecture: str) -> None:
+    import timm
+
+    ways: dict[str, str] = {}
+    for name in timm.list_pretrained(f"{architecture}.*"):
+        config = timm.get_pretrained_cfg(name)
+        ways.setdefault(f"mean {tuple(config.mean)}, std {tuple(config.std)}", name)
+    if len(ways) > 1:
+        raise InputError(
+            f"{checkpoint} has no args.yaml beside it, and the published {architecture} models normalise images in "
+            "different ways. Name the one that it was tuned from, or one like it:"
+            + "".join(f"\n  timm:{name}/{checkpoint}  ({way})" for way, name in ways.items())
+        )

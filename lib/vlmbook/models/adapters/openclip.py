@@ -1,7 +1,6 @@
 """open_clip's models: OpenAI's and LAION's CLIP, PE-Core, NegCLIP, CE-CLIP and any checkpoint of one's own."""
 
 import copy
-import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,8 +51,6 @@ class OpenClip(Adapter):
                 **{flag: value for flag, value in options.items() if flag.startswith("force_")},
             )
         checkpoints.load_into(model, path, architecture or "its config")
-        if recipe.is_local and options.keys() == {"architecture"}:
-            _note_assumed_preprocessing(path, name)
         return model, own_transform(model), _tokenizer(recipe, name)
 
     def attach(self, model: nn.Module, transform: Transform, tokenizer: Tokenize) -> None:
@@ -171,19 +168,6 @@ def _tokenizer(recipe: Recipe, name: str) -> Tokenize:
             f"The tokenizer of {recipe.name} cannot be loaded. Its config names one from the hub: "
             "in a folder, save that tokenizer's files beside the weights; otherwise, check the network."
         ) from error
-
-
-def _note_assumed_preprocessing(checkpoint: Path, architecture: str) -> None:
-    """Say so if a lone checkpoint gets CLIP's preprocessing, though no published model of its kind uses that."""
-    import open_clip
-
-    tags = open_clip.list_pretrained_tags_by_model(architecture)
-    means = [tuple(open_clip.get_pretrained_cfg(architecture, tag).get("mean", ())) for tag in tags]
-    if means and tuple(open_clip.OPENAI_DATASET_MEAN) not in means:
-        logging.getLogger("vlmbook").warning(
-            f"{checkpoint} gets CLIP's preprocessing, unlike the published {architecture}. If it was tuned from that, "
-            f"put a params.txt beside it with the lines 'model: {architecture}' and 'pretrained: {tags[0]}'."
-        )
 
 
 def own_transform(model: nn.Module) -> Transform:
