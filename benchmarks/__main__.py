@@ -24,7 +24,7 @@ GROUPS = [
     "composition",
     "arena",
     "growth",
-    "explorers",
+    "slices",
 ]
 
 
