@@ -65,7 +65,7 @@ def planted(rng: np.random.Generator) -> list[Row]:
 
 
 def worst_cluster(points: np.ndarray, hits: np.ndarray) -> np.ndarray:
-    """The members of the k-means cluster with the most errors for its size, the most central first. It is not tested."""
+    """The members of the k-means cluster with the highest error, the most central first. It is not tested."""
     clusters = KMeans(25, n_init=1, random_state=0).fit(points)
     errors = pd.Series(~hits).groupby(clusters.labels_).agg(["mean", "size"])
     worst = errors["mean"][errors["size"] >= TOP].idxmax()

@@ -191,3 +191,11 @@ def test_every_verb_takes_each_studys_scores(name, by):
         assert vb.plot_estimates(estimates.head(20)).axes
         assert 1 <= len(vb.describe(estimates)) <= 6
     assert len(vb.browse(scores).rows) == len(scores) and "vb-card" in vb.browse(scores, a, b)._repr_html_()
+
+
+def test_weighted_items_give_the_mean_over_classes():
+    scores = table(a=np.r_[hits(27, 30), hits(2, 10)], b=np.r_[hits(30, 30), hits(0, 10)])
+    scores["sample_weight"] = np.where(scores.item < 30, 1 / 30, 1 / 10)
+    assert vb.summarize(scores).estimate.tolist() == pytest.approx([0.55, 0.5])
+    assert vb.compare(scores, "a", "b").estimate[0] == pytest.approx(0.05)
+    assert "55.0%" in vb.describe(vb.summarize(scores).set_index("model"))[0]

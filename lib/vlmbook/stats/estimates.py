@@ -67,7 +67,7 @@ def units(estimates: pd.DataFrame) -> pd.DataFrame:
     """The table with its optional columns filled in, and the `scale` and `digits` with which each row is written."""
     if absent := [name for name in ("estimate", "lower", "upper") if name not in estimates]:
         raise InputError(f"Estimates need the columns {', '.join(absent)}. Make them with `summarize` or `compare`.")
-    table = estimates.reset_index(drop=True)
+    table = _with_index(estimates)
     for name, default in {"n": 0, "unit": "share", "matters": np.nan, "higher_is_better": True}.items():
         table[name] = table[name].where(table[name].notna(), default) if name in table else default
     matters = table["matters"].astype(float).fillna(table["unit"].map(MATTERS).astype(float))
@@ -79,7 +79,13 @@ def units(estimates: pd.DataFrame) -> pd.DataFrame:
 
 def facets_of(estimates: pd.DataFrame) -> list[str]:
     """The columns that say what each row is about: those before `estimate`."""
-    return list(estimates.columns[: estimates.columns.get_loc("estimate")])
+    columns = _with_index(estimates).columns
+    return list(columns[: columns.get_loc("estimate")])
+
+
+def _with_index(estimates: pd.DataFrame) -> pd.DataFrame:
+    """A named index, such as a leaderboard's, holds facets."""
+    return estimates.reset_index(drop=not all(name and name not in estimates for name in estimates.index.names))
 
 
 def labels(estimates: pd.DataFrame, without: Sequence[str] = ()) -> list[str]:
@@ -99,7 +105,7 @@ def labels(estimates: pd.DataFrame, without: Sequence[str] = ()) -> list[str]:
         first, *rest = [part for part in parts if part] or [""]
         return f"{first} ({', '.join(rest)})" if rest else first
 
-    return [words(row) for row in estimates.to_dict("records")]
+    return [words(row) for row in _with_index(estimates).to_dict("records")]
 
 
 def signed(value: float, digits: int = 1) -> str:

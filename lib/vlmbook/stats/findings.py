@@ -50,7 +50,8 @@ def describe(
 
     >>> print(*vb.describe(vb.compare(scores, "mine", "base")), sep="\\n")
     """
-    table = units(estimates).assign(model=estimates.get("model", "The model"))
+    table = units(estimates)
+    table["model"] = table.get("model", "The model")
     subjects = list(table.columns.intersection(["model", "baseline"]))
     table["where"] = labels(estimates, without=[*subjects, *([] if "verdict" in table else ["metric"])])
     table["size"] = table["estimate"].abs() / table["matters"].where(table["matters"] > 0, 1)
@@ -125,7 +126,7 @@ def _undecided(rows: pd.DataFrame, claims: _Claims, items: str, comparisons: int
         return f"{claims.level} {_joined(each, small)}.".replace(" :", ":")
     known = unsure.dropna(subset=["lower", "upper"])
     if known.empty:
-        note = unsure["note"].iloc[0] if "note" in unsure else ""
+        note = unsure["note"].fillna("").iloc[0] if "note" in unsure else ""
         names = _joined([row["where"] for row in _first(unsure)], unsure)
         text = f"Cannot tell whether {claims.question} {names}: {note or f'too few {items} give an estimate'}"
     else:

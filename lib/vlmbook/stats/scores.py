@@ -95,13 +95,25 @@ def groups(rows: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, obje
 
 
 def item_means(rows: pd.DataFrame) -> pd.DataFrame:
-    """One model's `score` and `cluster` for each item that it has a score for, averaged over its runs."""
-    scored = rows.loc[rows["score"].notna(), ["item", "score", "cluster"]]
+    """One model's `score`, `cluster` and `weight` for each item that it has a score for, averaged over its runs."""
+    scored = rows[["item", "score", "cluster"]].assign(weight=weights(rows)).dropna(subset="score")
     if scored["item"].is_unique:
         return scored.set_index("item")
-    return scored.groupby("item", sort=False, observed=True).agg({"score": "mean", "cluster": "first"})
+    return scored.groupby("item", sort=False, observed=True).agg(
+        {"score": "mean", "cluster": "first", "weight": "first"}
+    )
+
+
+def weights(rows: pd.DataFrame) -> pd.Series:
+    """How much each row counts in a mean: its `sample_weight`, as where a benchmark averages over classes, or 1."""
+    found = rows.get("sample_weight", pd.Series(1, rows.index)).astype(float).fillna(1)
+    if not found.gt(0).all():
+        raise InputError("A `sample_weight` must be above zero. Leave out the items that do not count.")
+    return found
 
 
 def run_means(rows: pd.DataFrame) -> np.ndarray:
     """One model's mean score in each of its runs."""
-    return rows.groupby("run", sort=False)["score"].mean().dropna().to_numpy()
+    scored = rows.dropna(subset="score")
+    run, weight = pd.factorize(scored["run"])[0], weights(scored).to_numpy()
+    return np.bincount(run, weight * scored["score"].to_numpy()) / np.bincount(run, weight)

@@ -43,10 +43,10 @@ def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
 def _mean(items: pd.DataFrame, is_share: bool) -> Estimate:
     if items.empty:
         return Estimate(np.nan, np.nan, np.nan)
-    if is_share and items["score"].isin([0, 1]).all() and items["cluster"].is_unique:
+    if is_share and items["score"].isin([0, 1]).all() and items["cluster"].is_unique and items["weight"].nunique() == 1:
         lower, upper = exact_interval(items["score"].mean(), len(items))
         return Estimate(items["score"].mean(), float(lower), float(upper), len(items))
-    row = (proportion if is_share else mean)(items, "score", cluster="cluster").iloc[0]
+    row = (proportion if is_share else mean)(items, "score", cluster="cluster", weight="weight").iloc[0]
     return Estimate(row["estimate"], row["lower"], row["upper"], int(row["clusters"]))
 
 
@@ -72,7 +72,7 @@ def compare(scores: pd.DataFrame, a: str, b: str | Sequence[str], by: Columns = 
         for name, pair, scale in scales(scores[scores["model"].isin([a, baseline])]):
             # An item's facets are taken from the first model, so the second needs none of its own.
             items = pair.iloc[pair["model"].ne(a).argsort(kind="stable")].drop_duplicates("item")
-            about = items[list(dict.fromkeys(["item", "cluster", *by]))]
+            about = items.filter(list(dict.fromkeys(["item", "cluster", "sample_weight", *by])))
             rows = about.merge(pair[["item", "model", "score", "run"]], on="item")
             for facet, group in groups(rows, by):
                 gap = _difference(
@@ -88,7 +88,9 @@ def compare(scores: pd.DataFrame, a: str, b: str | Sequence[str], by: Columns = 
 def _difference(first: pd.DataFrame, second: pd.DataFrame, items: int) -> dict[str, float]:
     both = item_means(first).join(item_means(second)["score"].rename("other"), how="inner")
     runs, other_runs = (run_means(rows[rows["item"].isin(both.index)]) for rows in (first, second))
-    gap = across_runs(paired_difference(both["score"], both["other"], both["cluster"]), runs, other_runs)
+    weight = both["weight"] / both["weight"].mean() if both["weight"].nunique() > 1 else 1
+    gap = paired_difference(weight * both["score"], weight * both["other"], both["cluster"])
+    gap = across_runs(gap, runs, other_runs)
     return gap.columns() | {"missing": items - len(both), "runs": len(runs), "baseline_runs": len(other_runs)}
 
 
