@@ -22,6 +22,12 @@ smolvlm-256m:
   source: unknown
   repository: HuggingFaceTB/SmolVLM-256M-Instruct
   revision: d039ab0d4b9311b617e8ffec1d06c8464364aeb3
+smolvlm-256m-untiled:
+  about: The same weights, shown each image once at 512 pixels and not in up to 17 tiles. This suits a laptop.
+  source: unknown
+  repository: HuggingFaceTB/SmolVLM-256M-Instruct
+  revision: d039ab0d4b9311b617e8ffec1d06c8464364aeb3
+  tiling: false
 smolvlm-500m:
   about: The larger SmolVLM, with the same vision tower.
   source: unknown

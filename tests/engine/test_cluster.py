@@ -73,14 +73,14 @@ def test_workers_give_the_same_tables_and_load_each_model_once(client, tiny_spec
 
 
 def record_images(log):
-    read_head = Generative.read_head
+    score = Generative.score
 
-    def logged(adapter, head):
+    def logged(adapter, images):
         with Path(log).open("a") as file:
-            print(head["pixel_values"].sum() if "pixel_values" in head else "blind", file=file)
-        return read_head(adapter, head)
+            print(*(head["pixel_values"].sum().item() for head, _ in images), file=file)
+        return score(adapter, images)
 
-    Generative.read_head = logged
+    Generative.score = logged
 
 
 def test_a_generative_model_is_sharded_by_image(client, generative_spec, photos, tmp_path, monkeypatch):
@@ -92,7 +92,7 @@ def test_a_generative_model_is_sharded_by_image(client, generative_spec, photos,
     with vb.cluster(client):
         model = load(generative_spec)
         np.testing.assert_allclose(model.score_pairs(paths, texts), right[0], atol=1e-4)
-        seen = [line for line in (tmp_path / "seen").read_text().split() if line != "blind"]
+        seen = (tmp_path / "seen").read_text().split()
         np.testing.assert_allclose(model.score_names(photos, names), right[1], atol=1e-4)
     assert len(seen) == len(set(seen)) == len(photos)
 

@@ -125,6 +125,144 @@ def qwen3_vl():
     return model, hf.Qwen3VLProcessor(*parts, chat_template=_QWEN_CHAT)
 
 
+def qwen2_vl():
+    vision = {"depth": 2, "embed_dim": 32, "hidden_size": 32, "num_heads": 2}
+    text = TEXT | {"rope_parameters": dict(_QWEN_ROPE)}
+    config = hf.Qwen2VLConfig(text_config=text, vision_config=vision, **_QWEN_IDS)
+    return hf.Qwen2VLForConditionalGeneration(config), qwen2_vl_processor()
+
+
+def qwen2_vl_processor(**vocabulary):
+    parts = hf.Qwen2VLImageProcessorPil(), subwords(_QWEN_CONTROLS, **vocabulary), hf.Qwen2VLVideoProcessor()
+    return hf.Qwen2VLProcessor(*parts, chat_template=_QWEN_CHAT)
+
+
+def qwen3_5():
+    """Half of its layers are recurrent. Its prompt opens a thought, and a finished turn shows an empty one."""
+    vision = _QWEN_VISION | {"num_position_embeddings": 16}
+    linear = {f"linear_{name}": 8 for name in ("key_head_dim", "value_head_dim")}
+    linear |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2}
+    rope = _QWEN_ROPE | {"partial_rotary_factor": 1.0, "mrope_interleaved": True}
+    text = TEXT | linear | {"layer_types": ["linear_attention", "full_attention"], "rope_parameters": rope}
+    config = hf.Qwen3_5Config(text_config=text, vision_config=vision, **_QWEN_IDS)
+    template = chat_template(
+        "<|im_start|>{{ m.role }}\n{% if loop.last and m.role == 'assistant' %}<think>\n\n</think>\n\n{% endif %}"
+        "PARTS<|im_end|>\n",
+        "<|vision_start|><|image_pad|><|vision_end|>",
+        "<|im_start|>assistant\n<think>\n",
+    )
+    parts = hf.Qwen2VLImageProcessorPil(patch_size=16), subwords(_QWEN_CONTROLS), hf.Qwen3VLVideoProcessor()
+    return hf.Qwen3_5ForConditionalGeneration(config), hf.Qwen3VLProcessor(*parts, chat_template=template)
+
+
+def internvl():
+    """Its image processor's files say not to tile, and its processor's code says to."""
+    config = hf.InternVLConfig(text_config=TEXT | {"model_type": "qwen2"}, vision_config=dict(VISION), image_token_id=4)
+    return hf.InternVLForConditionalGeneration(config), internvl_processor(32, 4, max_patches=4)
+
+
+def internvl_processor(side, tokens, max_patches=12, **vocabulary):
+    names = {"context_image_token": "<IMG_CONTEXT>", "start_image_token": "<img>", "end_image_token": "</img>"}
+    names["video_token"] = "<video>"
+    tokenizer = subwords([*names.values(), "<|im_start|>", "<|im_end|>"], **names, **vocabulary)
+    images = hf.GotOcr2ImageProcessorPil(size={"height": side, "width": side}, max_patches=max_patches)
+    template = chat_template(
+        "<|im_start|>{{ m.role }}\nPARTS<|im_end|>\n", "<IMG_CONTEXT>\n", "<|im_start|>assistant\n"
+    )
+    return hf.InternVLProcessor(images, tokenizer, hf.InternVLVideoProcessor(), tokens, template)
+
+
+def onevision():
+    grids = [[32, 64], [64, 32]]
+    vision, text = VISION | {"model_type": "siglip_vision_model"}, TEXT | {"model_type": "qwen2"}
+    ids = {"image_token_index": 4, "video_token_index": 5}
+    config = hf.LlavaOnevisionConfig(vision_config=vision, text_config=text, image_grid_pinpoints=grids, **ids)
+    return hf.LlavaOnevisionForConditionalGeneration(config), onevision_processor(32, 16, grids)
+
+
+def onevision_processor(side, tokens, grids, **vocabulary):
+    """A finished turn has a space after the role, which the generation prompt lacks."""
+    template = chat_template("<|im_start|>{{ m.role }} \nPARTS<|im_end|>", "<image>", "<|im_start|>assistant\n")
+    images = hf.LlavaOnevisionImageProcessorPil(size={"height": side, "width": side}, image_grid_pinpoints=grids)
+    tokenizer = subwords(["<image>", "<video>", "<|im_start|>", "<|im_end|>"], **vocabulary)
+    return hf.LlavaOnevisionProcessor(images, tokenizer, hf.LlavaOnevisionVideoProcessor(), tokens, "full", template)
+
+
+def glm4v():
+    """Nothing ends a turn but the start of the next."""
+    controls = ["<|image|>", "<|video|>", "<|begin_of_image|>", "<|end_of_image|>", "<|begin_of_video|>"]
+    controls += ["<|end_of_video|>", "<|user|>", "<|assistant|>"]
+    names = ["image", "video", "image_start", "image_end", "video_start", "video_end"]
+    ids = {f"{name}_token_id": index for index, name in enumerate(names, 4)}
+    text = TEXT | {"rope_parameters": dict(_QWEN_ROPE)}
+    config = hf.Glm4vConfig(text_config=text, vision_config=dict(_QWEN_VISION), **ids)
+    template = chat_template(
+        "<|{{ m.role }}|>\nPARTS", "<|begin_of_image|><|image|><|end_of_image|>", "<|assistant|>\n"
+    )
+    parts = hf.Glm4vImageProcessorPil(), subwords(controls), hf.Glm4vVideoProcessor()
+    return hf.Glm4vForConditionalGeneration(config), hf.Glm4vProcessor(*parts, chat_template=template)
+
+
+def gemma4():
+    """Only the generation prompt has the empty thought. Logits are capped, and the last layers share earlier keys."""
+    names = {"boi_token": "<|image>", "eoi_token": "<image|>", "image_token": "<|image|>"}
+    names |= {"boa_token": "<|audio>", "eoa_token": "<audio|>", "audio_token": "<|audio|>"}
+    controls = [*names.values(), "<|video|>", "<|turn>", "<turn|>", "<|channel>", "<channel|>"]
+    text = TEXT | {"num_hidden_layers": 4, "num_kv_shared_layers": 2, "sliding_window": 12, "global_head_dim": 16}
+    text |= {"layer_types": ["sliding_attention", "full_attention"] * 2, "final_logit_softcapping": 2.0}
+    text |= {"vocab_size_per_layer_input": SIZE, "hidden_size_per_layer_input": 8}
+    vision = TOWER | {"num_key_value_heads": 2, "head_dim": 16, "patch_size": 4, "position_embedding_size": 64}
+    ids = {"boi_token_id": 4, "eoi_token_id": 5, "image_token_id": 6, "audio_token_id": 9, "video_token_id": 10}
+    config = hf.Gemma4Config(text_config=text, vision_config=vision, **ids)
+    template = chat_template(
+        "<|turn>{{ m.role | replace('assistant', 'model') }}\nPARTS<turn|>\n",
+        "<|image|>",
+        "<|turn>model\n<|channel>thought\n<channel|>",
+        start="<s>",
+    )
+    images = hf.Gemma4ImageProcessorPil(patch_size=4, max_soft_tokens=70)
+    parts = hf.Gemma4AudioFeatureExtractor(), images, subwords(controls, **names), hf.Gemma4VideoProcessor()
+    return hf.Gemma4ForConditionalGeneration(config), hf.Gemma4Processor(*parts, template)
+
+
+def llama4():
+    """Its pixels come in bfloat16, and its attention in chunks."""
+    text = TEXT | {"intermediate_size_mlp": 48, "num_local_experts": 2, "attention_chunk_size": 12}
+    text |= {"no_rope_layers": [1, 0]}
+    vision = VISION | {"intermediate_size": 128, "projector_input_dim": 32, "projector_output_dim": 32}
+    config = hf.Llama4Config(text_config=text, vision_config=vision | {"vision_output_dim": 32}, image_token_index=4)
+    controls = ["<|patch|>", "<|image|>", "<|image_start|>", "<|image_end|>", "<|tile_x_separator|>"]
+    controls += ["<|tile_y_separator|>", "<|header_start|>", "<|header_end|>", "<|eot|>"]
+    header = "<|header_start|>{}<|header_end|>\n\n"
+    template = chat_template(
+        header.format("{{ m.role }}") + "PARTS<|eot|>", "<|image|>", header.format("assistant"), "<s>"
+    )
+    images = hf.Llama4ImageProcessor(size=SQUARE, max_patches=2)
+    processor = hf.Llama4Processor(images, subwords(controls), patch_size=8, chat_template=template)
+    return hf.Llama4ForConditionalGeneration(config), processor
+
+
+def lfm2_vl():
+    """Half of its layers are convolutions, which hold a state."""
+    text = TEXT | {"model_type": "lfm2", "layer_types": ["conv", "full_attention"], "block_multiple_of": 8}
+    vision = TOWER | {"model_type": "siglip2_vision_model", "patch_size": 16, "num_patches": 16}
+    config = hf.Lfm2VlConfig(text_config=text, vision_config=vision, image_token_id=4, projector_hidden_size=32)
+    tokenizer = subwords(["<image>", "<|image_start|>", "<|image_end|>", "<|im_start|>", "<|im_end|>"])
+    template = chat_template("<|im_start|>{{ m.role }}\nPARTS<|im_end|>\n", "<image>", "<|im_start|>assistant\n", "<s>")
+    images = hf.Lfm2VlImageProcessor(min_image_tokens=4, max_image_tokens=16, do_image_splitting=False)
+    return hf.Lfm2VlForConditionalGeneration(config), hf.Lfm2VlProcessor(images, tokenizer, template)
+
+
+def paligemma():
+    """It has no chat template, and reads its prompt in both directions."""
+    vision, text = VISION | {"projection_dim": 32}, TEXT | {"vocab_size": 2048}
+    config = hf.PaliGemmaConfig(vision_config=vision, text_config=text, image_token_index=4, projection_dim=32)
+    tokenizer = subwords(["<image>"], image_token="<image>")
+    tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing("$A:0", "$A:0 $B:1")
+    images = hf.SiglipImageProcessorPil(size=SQUARE, image_seq_length=16)
+    return hf.PaliGemmaForConditionalGeneration(config), hf.PaliGemmaProcessor(images, tokenizer)
+
+
 def gemma3():
     """The window is shorter than the prompt, and than the longer captions."""
     names = {"boi_token": "<start_of_image>", "eoi_token": "<end_of_image>", "image_token": "<image_soft_token>"}
@@ -143,17 +281,17 @@ def gemma3():
 
 
 @torch.no_grad()
-def stock_tokens(model, processor, path, question, answer, end, **image_options):
-    """The log-probability of each token of the answer and then of `end`, from one whole pass of transformers' own."""
+def stock_tokens(model, processor, path, question, answer, end, lead="", **image_options):
+    """The log-probability of each token of the answer and then of `end`, from one whole pass of transformers' own.
+
+    `lead` stands between the generation prompt and the answer. Its last space belongs to the answer.
+    """
     content = [{"type": "image"}] * bool(path) + [{"type": "text", "text": question}]
-    asked = [{"role": "user", "content": content}]
-    answered = [*asked, {"role": "assistant", "content": [{"type": "text", "text": answer}]}]
-    prompt = processor.apply_chat_template(asked, add_generation_prompt=True)
-    whole = processor.apply_chat_template(answered)
-    whole = whole[: whole.rindex(answer)] + answer + end
+    prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True) + lead
+    prompt, whole = prompt.rstrip(" "), prompt + answer + end
     options = {"add_special_tokens": not prompt.startswith(processor.tokenizer.bos_token), "return_tensors": "pt"}
     if path:
         options |= {"images": [[Image.open(path).convert("RGB")]], **image_options}
     start, inputs = processor(text=[prompt], **options).input_ids.shape[1], processor(text=[whole], **options)
-    each = model(**inputs).logits[0, start - 1 : -1].log_softmax(1)
+    each = model(**inputs.to(model.dtype), use_cache=False).logits[0, start - 1 : -1].log_softmax(1)
     return each.gather(1, inputs.input_ids[0, start:, None])[:, 0].numpy()

@@ -16,6 +16,7 @@ from tests.models.chat_server import completion, serving
 from vlmbook import InputError, StorageError, Unreachable
 from vlmbook.models import replies
 from vlmbook.models.chat import OUTAGE, ChatClient, ChatFailure, user
+from vlmbook.models.conversations import Request, any_ending
 from vlmbook.models.local_chat import load_chat
 
 KEY = "sk-test-0123456789"
@@ -120,6 +121,7 @@ def test_a_reply_that_is_not_whole_says_why_and_is_asked_again(reply, reason):
     [
         "<think>\nA, or B?\n</think>\n\nThe <think> tag.",
         "The template opened this.</think>The <think> tag.",
+        "<|channel>thought\nHm.<channel|>The <think> tag.",
         "[THINK]Hm.[/THINK]The <think> tag.",
         [
             {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]},
@@ -167,17 +169,95 @@ def test_requests_that_are_always_rejected_do_not_stop_a_second_run():
         assert client.complete(map(str, range(10))) == client.complete(map(str, range(10)))
 
 
-@pytest.mark.parametrize("status", [200, 400, 401, 402, 404, 500])
-def test_a_token_in_the_urls_path_goes_nowhere_else(cache, status):
-    echo = f"POST /{KEY[::-1]}/v1 by {KEY}"
-    with serving(lambda text: echo if status == 200 else (status, {"error": echo})) as server:
-        client = ChatClient("m", server.url.replace("/v1", f"/{KEY[::-1]}/v1"), retries=0)
+@pytest.mark.parametrize("status", [400, 401, 402, 404, 500])
+def test_no_message_quotes_a_key_or_a_gateways_token(cache, status, monkeypatch):
+    with serving(lambda text: (status, {"error": f"POST /{KEY[::-1]}/v1 by {KEY}"})) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("/v1", f"/{KEY[::-1]}/v1"))
+        client = ChatClient("m", retries=0)
         try:
             shown = client.complete(["a"])
         except InputError as error:
             shown = traceback.format_exception(error)
-    shown = str([shown, client, [path.read_text() for path in cache.rglob("*.json")]])
-    assert "/v1" in shown and KEY not in shown and KEY[::-1] not in shown
+    shown = str([shown, client, [path.read_text() for path in cache.rglob("*.json*")]])
+    assert f"HTTP {status}" in shown and KEY not in shown and KEY[::-1] not in shown
+
+
+def test_a_reply_is_never_rewritten(cache, monkeypatch):
+    with serving(str) as server:
+        client = ChatClient("m", server.url)
+        assert isinstance(client.complete([f"by {KEY}"])[0], ChatFailure) and not list(cache.rglob("*.json"))
+        monkeypatch.setenv("OPENAI_API_KEY", "elephant")
+        assert client.complete(["An elephant."]) == ["An elephant."]
+
+
+@pytest.mark.parametrize("sign", ["words", "root", "name", "fingerprint", "sight"])
+def test_a_new_checkpoint_under_an_old_name_gets_replies_of_its_own(sign, photos):
+    def serve(weights):
+        fields = {"name": {"model": weights}, "fingerprint": {"system_fingerprint": weights}}.get(sign, {})
+
+        def probe(content):
+            shows = sign == "words" or (sign == "sight" and not isinstance(content, str))
+            return 200, completion(weights if shows else "The same.")[1] | fields
+
+        server.respond, server.probe = lambda content: weights, probe
+        server.listed = [{"id": "m", "root": weights if sign == "root" else "m"}]
+
+    asked = [[user("a", photos[: sign == "sight"])]]
+    with serving(None) as server:
+        client = ChatClient("m", server.url, retries=0)
+        for weights in ["first", "second", "second", "first", "second"]:
+            serve(weights)
+            assert client.complete(asked) == [weights]
+        assert len(server.requests) == 2
+        server.probe = lambda content: (503, {})
+        assert client.complete(asked) == ["second"] and client.unanswered(asked) == []
+
+
+def test_a_server_whose_words_vary_keeps_its_replies_until_it_reports_other_weights():
+    with serving(str.upper) as server:
+        server.probe = lambda content: f"Story {len(server.probes)}"
+        assert [ChatClient("m", server.url).complete(["a"]) for _ in range(3)] == [["A"]] * 3
+        assert len(server.requests) == 1
+        server.listed, server.respond = [{"id": "m", "root": "step-2"}], str.lower
+        assert ChatClient("m", server.url).complete(["a"]) == ["a"]
+
+
+def test_replies_that_were_stored_without_a_probe_belong_to_the_first_weights_met(cache):
+    with serving(str.upper) as server:
+        client = ChatClient("m", server.url)
+        identity = {"endpoint": server.url, "model": "m", "options": {"max_tokens": 1024, "temperature": 0.0}}
+        replies.save(replies.digest([identity, [user("a")]]), "m", replies.Reply("paid for", None))
+        assert client.complete(["a"]) == client.complete(["a"]) == ["paid for"]
+        server.probe = lambda content: "Another story."
+        assert client.complete(["a"]) == ["A"]
+
+
+@pytest.mark.parametrize("shown_by", ["the probe", "another reply"])
+def test_reasoning_that_a_servers_template_opened_and_the_limit_cut_is_no_answer(shown_by):
+    script = {"hard": completion("Let me see", "length"), "long": completion("Hm.</think>It is", "length")}
+    asked = [Request([user(text)], any_ending) for text in script]
+    with serving(script.get) as server:
+        if shown_by == "the probe":
+            server.probe, asked = lambda content: "Hm.</think>Once.", asked[:1]
+        for _ in range(2):
+            hard, *others = ChatClient("m", server.url).complete(asked)
+            assert "cut off" in hard.reason and others == ["It is"] * (len(asked) - 1)
+
+
+@pytest.mark.parametrize(
+    ("status", "complaint"),
+    [
+        (400, "invalid temperature: only 1 is allowed for this model"),
+        (400, "temperature must be 1 when thinking is enabled"),
+        (422, "temperature: Input should be greater than 0"),
+    ],
+)
+def test_an_endpoint_that_takes_one_temperature_is_asked_without_ours(status, complaint):
+    def respond(text):
+        return (status, {"error": {"message": complaint}}) if "temperature" in server.requests[-1] else text
+
+    with serving(respond) as server, pytest.warns(UserWarning, match="takes no temperature"):
+        assert ChatClient("m", server.url, concurrency=1).complete(list("abcde")) == list("abcde")
 
 
 def test_a_bare_name_needs_an_endpoint(monkeypatch):
@@ -206,7 +286,7 @@ def test_a_server_that_is_down_is_named():
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/v1"
-        with pytest.raises(Unreachable, match=url):
+        with pytest.raises(Unreachable, match=url.removesuffix("/v1")):
             ChatClient("m", url, retries=0).complete(["a"])
 
 
@@ -230,6 +310,10 @@ def test_the_key_goes_to_the_server_and_nowhere_else(cache):
         {"base_url": "127.0.0.1:8000"},
         {"base_url": f"http://me:{KEY}@127.0.0.1/v1"},
         {"base_url": "http://127.0.0.1/v1", "api_key_env": KEY},
+        {"base_url": f"http://127.0.0.1/{KEY}/v1"},
+        {"base_url": f"http://127.0.0.1/v1?key={KEY}"},
+        {"base_url": "http://127.0.0.1/v1", "options": {"api_key": "another"}},
+        {"base_url": "http://127.0.0.1/v1", "options": {"user": KEY}},
     ],
 )
 def test_bad_settings_are_refused_without_being_echoed(settings):

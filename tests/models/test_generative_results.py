@@ -10,7 +10,7 @@ import vlmbook as vb
 from vlmbook import composition, data, robustness
 
 PAGE = (Path(__file__).parents[2] / "docs" / "generative.md").read_text()
-MODEL = "smolvlm-256m"
+MODEL = "smolvlm-256m-untiled"
 
 
 def cells(table, column):

@@ -53,7 +53,7 @@ def test_a_text_model_replies_as_transformers_does_and_only_once(tmp_path, cache
     with pytest.raises(vb.InputError, match="cannot see images"):
         chat.complete([[user("a", photos[:1])]])
     assert "limit of 4 tokens" in chat.complete([Request([user("a b")], finished)])[0].reason
-    monkeypatch.delattr(LocalChat, "_ask")
+    monkeypatch.delattr(LocalChat, "_adapter")
     assert chat.complete(["a b"]) == [expected]
 
 
@@ -89,7 +89,7 @@ def test_a_model_from_load_model_answers_as_transformers_does(generative_spec, c
     from transformers import AutoModelForImageTextToText, AutoProcessor
 
     model, folder = vb.load_model(generative_spec, "cpu", "float32"), generative_spec.partition("hf:")[2]
-    processor = AutoProcessor.from_pretrained(folder, do_image_splitting=False)
+    processor = AutoProcessor.from_pretrained(folder)
     parts = [{"type": "image", "image": data.open_image(photos[0])}, {"type": "text", "text": "a cat"}]
     options = {"add_generation_prompt": True, "tokenize": True, "return_dict": True, "return_tensors": "pt"}
     inputs = processor.apply_chat_template([{"role": "user", "content": parts}], **options)

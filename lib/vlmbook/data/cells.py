@@ -10,8 +10,16 @@ from vlmbook.errors import InputError
 
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—"]
 _ZERO_WIDTH = dict.fromkeys(map(ord, "\N{ZERO WIDTH SPACE}\N{WORD JOINER}\N{ZERO WIDTH NO-BREAK SPACE}"))
-_OPENS = r"<think(?:ing)?>|◁think▷|\[THINK\]|<\|channel\|>analysis"
-_CLOSES = r"</think(?:ing)?>|◁/think▷|\[/THINK\]|<\|channel\|>final<\|message\|>"
+REASONING_MARKS = {
+    "<think>": "</think>",
+    "<thinking>": "</thinking>",
+    "<seed:think>": "</seed:think>",
+    "◁think▷": "◁/think▷",
+    "[THINK]": "[/THINK]",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis": "<|channel|>final<|message|>",
+}
 
 
 def clean_name(name: object) -> str:
@@ -93,7 +101,7 @@ def without_reasoning(text: str) -> str:
 
     Some chat templates write the opening mark themselves, so a closing one is enough.
     """
-    *thoughts, said = re.split(_CLOSES, text)
-    if re.match(_OPENS, said.lstrip()):
+    *thoughts, said = re.split("|".join(map(re.escape, REASONING_MARKS.values())), text)
+    if said.lstrip().startswith(tuple(REASONING_MARKS)):
         return ""
     return said.strip() if thoughts else said

@@ -2,36 +2,45 @@
 
 import base64
 import io
+import logging
 import os
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
+from PIL import Image
+
 from vlmbook import data
 from vlmbook.errors import InputError, Unreachable
-from vlmbook.models.conversations import Ask, Chat, ChatFailure, Conversation, Cost, Message, Request, cost, user
+from vlmbook.models import replies
+from vlmbook.models.conversations import Ask, Chat, ChatFailure, Message, cost, user
 from vlmbook.models.replies import Reply
 
 if TYPE_CHECKING:
     import openai
-    from openai.types.chat.chat_completion import Choice
+    from openai.types.chat import ChatCompletion
 
-__all__ = ["OUTAGE", "Chat", "ChatClient", "ChatFailure", "Conversation", "Cost", "Message", "Request", "cost", "user"]
+__all__ = ["OUTAGE", "Chat", "ChatClient", "ChatFailure", "Message", "cost", "user"]
 
 OUTAGE = 24  # calls that fail in a row, each after its retries, before the rest of a batch is held back
 REJECTIONS = 3  # requests rejected in a row before the fault is taken to be the run's, and not theirs
-SHORTEST_SECRET = 8  # a local server's key is often a word such as "EMPTY", which a reply may use
+PROBE = "Invent an unusual story in two sentences, about the picture if there is one."
 
+_PROBE_TOKENS, _PROBE_CHARACTERS = 256, 200  # later words vary more, with a server's batches
+_SHORTEST_KEY = 12  # a local server's key is often a word such as "EMPTY", which a reply may use
 _NO_QUOTA = "insufficient_quota"
 _FILTERED = re.compile(r"content[_ ](filter|policy|management)|moderation|flagged", re.I)
 _ONE_REQUESTS_FAULT = re.compile(r"context[_ ](length|size|window)|too (long|large)|maximum model length", re.I)
-_UNSUPPORTED = re.compile(r"unsupported|not support|deprecated", re.I)
-_PLAIN_SEGMENT = re.compile(r"v\d\w{0,6}|api|openai|inference|deployments|")
+_UNSUPPORTED = re.compile(r"unsupported|not (support|allow|permit)|deprecated|only|must|should be|invalid temp", re.I)
+_KEY = re.compile(r"""\b(sk-[\w-]{12}|(hf|gsk)_\w{20}|AIza[\w-]{30})|(api.?key|authorization|password)['"]:""", re.I)
+
+_MALFORMED = ChatFailure("the response was not a chat completion")
+
+log = logging.getLogger("vlmbook")
 
 
 class ChatClient(Chat):
@@ -59,6 +68,11 @@ class ChatClient(Chat):
             raise InputError(f"concurrency is {concurrency}. It counts the calls in flight, so give 1 or more.")
         if not (api_key_env.isidentifier() and api_key_env.isupper()):
             raise InputError("api_key_env takes the name of an environment variable, in capitals, and never the key.")
+        given, key = unquote(repr([model, base_url, options])), os.environ.get(api_key_env, "").strip()
+        if _KEY.search(given) or (len(key) >= _SHORTEST_KEY and key in given):
+            raise InputError(
+                f"The model, the URL or an option holds a key. Give it only in the variable {api_key_env}."
+            )
         self.name, self.base_url, self.api_key_env = model, _endpoint(base_url), api_key_env
         self.max_tokens, self.concurrency, self.retries, self.timeout = max_tokens, concurrency, retries, timeout
         sampling = {"max_tokens": max_tokens, "temperature": None if temperature is None else float(temperature)}
@@ -68,48 +82,91 @@ class ChatClient(Chat):
     def _identity(self) -> object:
         return {"endpoint": self.base_url, "model": self.name, "options": self.options}
 
+    def _checkpoint(self, sees: bool, probing: bool) -> str:
+        endpoint = [self._identity(), sees]
+        found = last = replies.checkpoint(endpoint)
+        if probing:
+            with self._api() as api:
+                found = replies.checkpoint(endpoint, lambda: _Session(self, api, True).probe(sees))
+        if found != last:
+            log.warning(f"{self.name} is served with other weights than before, whose stored replies are set aside.")
+        return found
+
     @contextmanager
     def _session(self, resuming: bool) -> Iterator[Ask]:
+        with self._api() as api:
+            yield _Session(self, api, resuming).ask
+
+    def _api(self) -> "openai.OpenAI":
         import openai
 
         key = os.environ.get(self.api_key_env, "").strip() or "no-key"
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{self.api_key_env} holds characters that no key has. Set it to the key alone.")
         http = openai.DefaultHttpxClient(event_hooks={"response": [_never_retry_without_quota]})
-        with openai.OpenAI(
-            base_url=self.base_url, api_key=key, max_retries=self.retries, timeout=self.timeout, http_client=http
-        ) as api:
-            yield _Session(self, api, resuming).ask
+        limits = {"max_retries": self.retries, "timeout": self.timeout}
+        return openai.OpenAI(base_url=self.base_url, api_key=key, http_client=http, **limits)  # type: ignore[arg-type]
 
 
 class _Session:
-    """One batch of calls. It tells a fault of one request from a fault of the run, and lets no secret through."""
+    """One batch of calls. It tells a fault of one request from a fault of the run, and its messages quote no key."""
 
     def __init__(self, client: ChatClient, api: "openai.OpenAI", resuming: bool) -> None:
         self.client, self.api, self.lock = client, api, Lock()
         self.failed_in_a_row = self.rejected_in_a_row = 0
         self.only_leftovers = resuming  # until one passes, these may be the very requests that were rejected before
-
-        url = urlsplit(client.base_url)  # some gateways take their token in the path
-        segments = url.path.split("/")
-        private = [segment for segment in segments if not _PLAIN_SEGMENT.fullmatch(segment)]
-        self.place = f"{url.scheme}://{url.netloc}" + "/".join("…" if each in private else each for each in segments)
-        candidates = [api.api_key, *private, *map(unquote, private)]
-        self.secrets = [each for each in candidates if len(each) >= SHORTEST_SECRET and each != client.name]
+        url = urlsplit(client.base_url)
+        self.place = f"{url.scheme}://{url.netloc}"  # some gateways take their token in the path
+        private = [api.api_key, *url.path.split("/"), *unquote(url.path).split("/")]
+        self.keys = [each for each in private if len(each) >= _SHORTEST_KEY and each not in client.name]
 
     def ask(self, messages: list[Message]) -> Reply | ChatFailure:
+        response = self._call(messages)
+        reply = response if isinstance(response, ChatFailure) else _reply(response)
+        if isinstance(reply, Reply) and self.api.api_key in self.keys and self.api.api_key in reply.raw:
+            return ChatFailure("the reply quoted the key, so it was not kept")
+        return reply
+
+    def probe(self, sees: bool) -> tuple[str, str] | None:
+        """Hashes of what the server reports of its model, and of how that starts its greedy reply to `PROBE`."""
+        import openai
+
+        parts: Any = [
+            _inline(Image.effect_mandelbrot((256, 256), (-2, -1.5, 1, 1.5), 32)),
+            {"type": "text", "text": PROBE},
+        ]
+        try:
+            response = self._call([{"role": "user", "content": parts if sees else PROBE}], probing=True)
+        except InputError as error:  # stored replies need no server, and any other call raises this again
+            response = ChatFailure(str(error))
+        if isinstance(response, ChatFailure) or isinstance(reply := _reply(response), ChatFailure):
+            log.warning(f"{self.client.name} did not answer the probe, so it is taken to have the weights it last had.")
+            return None
+        self.client.opens_reasoning = reply.closes_unopened
+        roots = []
+        with suppress(openai.APIError, AttributeError, TypeError, ValueError):  # vLLM lists the weights' folder
+            listed = self.api.with_options(max_retries=0).models.list().data
+            roots = [getattr(each, "root", None) for each in listed if each.id == self.client.name]
+        thought = [getattr(response.choices[0].message, name, None) for name in ("reasoning", "reasoning_content")]
+        said = "".join(map(str, filter(None, [*thought, reply.raw])))[:_PROBE_CHARACTERS]
+        return replies.digest([response.model, roots]), replies.digest([said, response.system_fingerprint])
+
+    def _call(self, messages: list[Message], probing: bool = False) -> "ChatCompletion | ChatFailure":
         import openai
 
         if self.failed_in_a_row >= OUTAGE:
             return ChatFailure(f"not sent, because {OUTAGE} calls in a row had failed")
         options = self.client._accepted_options
-        body = {"messages": [_with_inline_images(message) for message in messages]} | options
+        fixed = (
+            {"temperature": 0, "max_tokens": _PROBE_TOKENS, "max_completion_tokens": _PROBE_TOKENS} if probing else {}
+        )
+        body = {name: fixed.get(name, value) for name, value in options.items()}
+        body["messages"] = list(map(_with_inline_images, messages))
         try:
             response = self.api.chat.completions.create(model=self.client.name, messages=[], extra_body=body)
-            reply = self._reply(response.choices[0])
         except openai.APIStatusError as error:
-            if error.status_code == 400 and self._adapt(options, str(error.body)):
-                return self.ask(messages)
+            if error.status_code in (400, 422) and self._adapt(options, str(error.body)):
+                return self._call(messages, probing)
             return self._rejection(error.status_code, error.body)
         except openai.APIConnectionError as error:
             if type(error.__cause__).__name__ == "ConnectError":
@@ -117,27 +174,11 @@ class _Session:
             self.failed_in_a_row += 1
             timed_out = isinstance(error, openai.APITimeoutError)
             return ChatFailure(f"no reply within {self.client.timeout:g} s" if timed_out else "the connection was cut")
-        except (AttributeError, LookupError, TypeError, ValueError):
-            return ChatFailure("the response was not a chat completion")
+        except (TypeError, ValueError):
+            return _MALFORMED
         self.failed_in_a_row = self.rejected_in_a_row = 0
         self.only_leftovers = False
-        return reply
-
-    def _reply(self, choice: "Choice") -> Reply | ChatFailure:
-        ending = str(choice.finish_reason)
-        if ending == "content_filter":
-            return ChatFailure("the server's content filter stopped the reply")
-        if ending in ("error", "abort"):
-            return ChatFailure("the server broke off the reply")
-        content: str | list[dict[str, str]] | None = choice.message.content
-        parts: list[dict[str, str]] = (
-            content if isinstance(content, list) else [{"type": "text", "text": content or ""}]
-        )
-        refusals = [choice.message.refusal, *(part.get("refusal") for part in parts)]
-        if refusal := "".join(filter(None, refusals)):
-            return Reply(self._scrubbed(refusal), "refusal")
-        text = "".join(part["text"] for part in parts if part["type"] in ("text", "output_text"))
-        return Reply(self._scrubbed(text), "length" if ending in ("length", "model_length") else "stop")
+        return response
 
     def _adapt(self, sent: Mapping[str, object], complaint: str) -> bool:
         """Change a setting that a reasoning model rejects. Returns whether there is a new form to try."""
@@ -158,7 +199,9 @@ class _Session:
     def _rejection(self, status: int, body: object) -> ChatFailure:
         """A failure of one call, or an error if no later call could pass either."""
         message = body.get("message", body) if isinstance(body, dict) else body
-        reason = f"HTTP {status}: {self._scrubbed(str(message))[:300]}"
+        for key in self.keys:
+            message = str(message).replace(key, "[key]")
+        reason = f"HTTP {status}: {str(message)[:300]}"
         if status == 401:  # its body may quote part of the key
             problem = f"refused the key (HTTP 401). Set {self.client.api_key_env} to a valid one."
         elif status == 404:
@@ -183,10 +226,21 @@ class _Session:
             problem = f"rejected {REJECTIONS} requests in a row ({reason}). Mend that and run again."
         raise InputError(f"{self.place} {problem} Replies so far are stored.") from None
 
-    def _scrubbed(self, text: str) -> str:
-        for secret in self.secrets:
-            text = text.replace(secret, "[key]")
-        return text
+
+def _reply(response: Any) -> Reply | ChatFailure:
+    try:
+        ending, message = str(response.choices[0].finish_reason), response.choices[0].message
+        if ending == "content_filter":
+            return ChatFailure("the server's content filter stopped the reply")
+        if ending in ("error", "abort"):
+            return ChatFailure("the server broke off the reply")
+        parts = message.content if isinstance(message.content, list) else [{"type": "text", "text": message.content}]
+        if refusal := "".join(filter(None, [message.refusal, *(part.get("refusal") for part in parts)])):
+            return Reply(refusal, "refusal")
+        text = "".join(part["text"] or "" for part in parts if part["type"] in ("text", "output_text"))
+    except (AttributeError, LookupError, TypeError):
+        return _MALFORMED
+    return Reply(text, "length" if ending in ("length", "model_length") else "stop")
 
 
 def _never_retry_without_quota(response: Any) -> None:
@@ -207,12 +261,12 @@ def _endpoint(base_url: str | None) -> str:
 def _with_inline_images(message: Message) -> Mapping[str, object]:
     if isinstance(message["content"], str):
         return message
-    parts = [_inline(part["path"]) if part["type"] == "image" else part for part in message["content"]]
+    parts = [_inline(data.open_image(part["path"])) if part["type"] == "image" else part for part in message["content"]]
     return {**message, "content": parts}
 
 
-def _inline(path: Path) -> dict[str, object]:
+def _inline(image: Image.Image) -> dict[str, object]:
     buffer = io.BytesIO()
-    data.open_image(path).save(buffer, "JPEG", quality=95, subsampling=0)
+    image.save(buffer, "JPEG", quality=95, subsampling=0)
     url = "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
     return {"type": "image_url", "image_url": {"url": url}}

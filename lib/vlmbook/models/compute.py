@@ -1,26 +1,27 @@
 """Run adapters over the items that the store lacks, saving rows as they come."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
-import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
 from vlmbook.data import open_image
 from vlmbook.engine.batching import Batch, Feeder, ahead, token_batches
+from vlmbook.engine.continuation import Inputs
 from vlmbook.engine.store import Partition, Writer
 from vlmbook.errors import InputError
 from vlmbook.models.adapters.base import Adapter, Prepared
-from vlmbook.models.adapters.exchanges import Exchange, Inputs, Replies
 from vlmbook.models.adapters.generative import Generative
+from vlmbook.models.adapters.templates import Exchange
 from vlmbook.models.work import NO_IMAGE, Work
 from vlmbook.progress import progress
 
 _TEXTS_AT_ONCE = 8192  # tokenized together, while the model works on the block before
+_BLIND_TEXTS_AT_ONCE = 512  # with no image to run again, blocks are small, so that rows are saved often
 _CHARACTERS_AT_ONCE = 2**24
 
 
@@ -125,37 +126,35 @@ def _pairs(job: Job, work: Work) -> None:
                 feeder.feed(group[batch], tokens[batch])
 
 
-def _heads(job: Job, work: Work, paths: Sequence[str]) -> Generator[tuple[Exchange, Inputs], None, None]:
-    """For each image, a generative model's inputs up to where its texts part."""
-    assert isinstance(job.adapter, Generative) and work.prompt
-    exchange = job.adapter.exchange(work.prompt, blind=paths[0] == NO_IMAGE)
-    options = job.adapter.framing
+def _heads(job: Job, work: Work, paths: Sequence[str]) -> Iterator[list[tuple[int, Exchange, Inputs]]]:
+    """As many images at a time as a generative model packs: each one's place, and its inputs up to where texts part."""
+    assert isinstance(job.adapter, Generative)
+    exchange, options = job.adapter.exchange(work.prompt, paths[0] == NO_IMAGE), job.adapter.framing
 
-    def prepare(path: str) -> tuple[Exchange, Inputs]:
-        image = None if path == NO_IMAGE else _cropped(path, work.border)
-        return exchange, exchange.head(image, **options)
+    def prepare(place: int) -> tuple[int, Exchange, Inputs]:
+        images = [] if paths[place] == NO_IMAGE else [_cropped(paths[place], work.border)]
+        return place, exchange, exchange.head(images, **options)
 
-    return ahead(prepare, paths, depth=4, threads=4)
+    with closing(ahead(prepare, range(len(paths)), depth=4 + job.adapter.trees_in_batch, threads=4)) as heads:
+        while pack := list(islice(heads, job.adapter.trees_in_batch)):
+            yield pack
 
 
 def _answers(job: Job, work: Work) -> None:
-    adapter, groups = job.adapter, _by_image(job, work)
+    adapter, paths, blocks = job.adapter, [], []
     assert isinstance(adapter, Generative)
-
-    def encode(replies: Replies) -> Tensor:
-        return read(replies)
-
-    with (
-        _feeder(job, work, encode) as feeder,
-        closing(_heads(job, work, list(groups))) as heads,
-    ):
-        for group, (exchange, head) in zip(groups.values(), heads, strict=True):
-            read = adapter.read_head(head)
-            for block in _blocks(group):
-                texts = [work.pairs[index][1] for index in block.tolist()]
-                replies, job.table[block, -1] = exchange.replies(texts, adapter.room_after(head))
-                for batch in token_batches(replies.rows, adapter.tokens_in_batch, shares_prefixes=True):
-                    feeder.feed(block[batch], replies[batch])
+    for path, group in _by_image(job, work).items():
+        size = _BLIND_TEXTS_AT_ONCE if path == NO_IMAGE else _TEXTS_AT_ONCE
+        blocks += np.split(group, range(size, len(group), size))
+        paths += [path] * (len(blocks) - len(paths))
+    with _feeder(job, work, adapter.score) as feeder:
+        for pack in _heads(job, work, paths):
+            images = []
+            for place, exchange, head in pack:
+                texts = [work.pairs[index][1] for index in blocks[place].tolist()]
+                answers, job.table[blocks[place], -1] = exchange.answers(texts, adapter.room_after(head))
+                images.append((head, answers))
+            feeder.feed(np.concatenate([blocks[place] for place, *_ in pack]), images)
 
 
 def _choices(job: Job, work: Work) -> None:
@@ -163,21 +162,20 @@ def _choices(job: Job, work: Work) -> None:
     adapter, wanted = job.adapter, work.in_order(np.flatnonzero(job.lacking))
     assert isinstance(adapter, Generative)
 
-    def encode(one_image: list[tuple[Exchange, Inputs]]) -> Tensor:
-        [(exchange, head)] = one_image
-        replies, cut = exchange.replies(list(work.choices), adapter.room_after(head))
-        if cut.any():
-            raise InputError(f"The class name {work.choices[cut.argmax()][:60]!r} overflows the context. Shorten it.")
-        read = adapter.read_head(head)
-        batches = token_batches(replies.rows, adapter.tokens_in_batch, shares_prefixes=True)
-        total, _, end = torch.cat([read(replies[batch]) for batch in batches]).T
-        in_order = adapter.runtime.upload(np.argsort(np.concatenate(batches)))
-        return (total + end)[None, in_order]
+    def encode(pack: list[tuple[int, Exchange, Inputs]]) -> Tensor:
+        images = []
+        for _, exchange, head in pack:
+            answers, cut = exchange.answers(work.choices, adapter.room_after(head))
+            if cut.any():
+                name = work.choices[cut.argmax()]
+                raise InputError(f"The class name {name[:60]!r} overflows the context. Shorten it.")
+            images.append((head, answers))
+        total, _, end = adapter.score(images).T
+        return (total + end).view(len(pack), -1)
 
-    paths = [work.paths[index] for index in wanted.tolist()]
-    with _feeder(job, work, encode) as feeder, closing(_heads(job, work, paths)) as heads:
-        for index, prepared in zip(wanted.tolist(), heads, strict=True):
-            feeder.feed(np.array([index]), [prepared])
+    with _feeder(job, work, encode) as feeder:
+        for pack in _heads(job, work, [work.paths[index] for index in wanted.tolist()]):
+            feeder.feed(wanted[[place for place, *_ in pack]], pack)
 
 
 def _blocks(indices: np.ndarray) -> list[np.ndarray]:

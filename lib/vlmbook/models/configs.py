@@ -98,7 +98,8 @@ def _named_base(path: Path, family: str | None) -> Recipe:
 
 
 def _adapted(base: Recipe, adapter: Recipe) -> Recipe:
-    revision = hashlib.sha256(f"{base.revision} {adapter.revision}".encode()).hexdigest()
+    untied = " untied" if base.family in ("generative", "language", "chat") else ""  # as `lora` merges into their heads
+    revision = hashlib.sha256(f"{base.revision} {adapter.revision}{untied}".encode()).hexdigest()
     return replace(base, name=adapter.name, revision=revision, adapted=Adapted(base, adapter))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import NotRequired, TypedDict
@@ -71,6 +72,7 @@ class Chat(ABC):
     name: str
     max_tokens: int | None
     concurrency = 1
+    opens_reasoning = False  # whether its replies have shown that a server's template does
     accepts = staticmethod(finished)  # for a conversation that is not a Request
 
     def complete(self, conversations: Iterable[Conversation]) -> list[str | ChatFailure]:
@@ -82,30 +84,44 @@ class Chat(ABC):
 
     def replies(self, conversations: Iterable[Conversation]) -> list[Reply | ChatFailure]:
         """As `complete`, with how each reply ended."""
-        keyed = self._keyed(conversations)
+        keyed = self._keyed(conversations, probing=True)
         stored = {key: _stored(key, request) for key, request in dict(keyed).items()}
         pending = {key: request for key, request in keyed if stored[key] is None}
         sent = self._send(pending, resuming=len(pending) < len(stored)) if pending else {}
-        return [stored[key] or sent[key] for key, _ in keyed]
+        found = [stored[key] or sent[key] for key, _ in keyed]
+        self.opens_reasoning |= any(isinstance(reply, Reply) and reply.closes_unopened for reply in found)
+        return [self._cut_off() if self.opens_reasoning and _never_closed(reply) else reply for reply in found]
 
-    def unanswered(self, conversations: Iterable[Conversation]) -> list[list[Message]]:
-        """The distinct conversations that `complete` would send. This sends nothing."""
-        distinct = dict(self._keyed(conversations))
+    def unanswered(self, conversations: Iterable[Conversation], *, probing: bool = False) -> list[list[Message]]:
+        """The distinct conversations that `complete` would send.
+
+        This sends nothing, and so takes an endpoint to serve the weights that it last did, unless it is `probing`.
+        """
+        distinct = dict(self._keyed(conversations, probing))
         return [request for key, request in distinct.items() if _stored(key, request) is None]
 
     @abstractmethod
     def _identity(self) -> object:
         """All that changes a reply, apart from the messages."""
 
-    @abstractmethod
-    def _session(self, resuming: bool) -> AbstractContextManager[Ask]:
-        """A function that answers one conversation. `resuming` says that part of the batch was answered before."""
+    def _checkpoint(self, sees: bool, probing: bool) -> str:
+        """Tells apart weights that `_identity` cannot, for requests with images or without."""
+        return ""
 
-    def _keyed(self, conversations: Iterable[Conversation]) -> list[tuple[str, Request]]:
+    def _session(self, resuming: bool) -> AbstractContextManager[Ask]:
+        """For `_send`, a function that answers one conversation. `resuming` says that some were answered before."""
+        raise NotImplementedError
+
+    def _keyed(self, conversations: Iterable[Conversation], probing: bool) -> list[tuple[str, Request]]:
         if isinstance(conversations, str):
             raise InputError("Pass a list of conversations, such as ['Hello'], and not a single string.")
-        identity = self._identity()
-        return [(replies.digest([identity, request]), request) for request in map(self._request, conversations)]
+        identity, checkpoint = self._identity(), cache(lambda sees: self._checkpoint(sees, probing))
+
+        def key(request: Request) -> str:
+            weights = checkpoint(bool(images_of(request)))
+            return replies.digest([identity, request, weights] if weights else [identity, request])
+
+        return [(key(request), request) for request in map(self._request, conversations)]
 
     def _request(self, conversation: Conversation) -> Request:
         if isinstance(conversation, Request):
@@ -141,14 +157,21 @@ class Chat(ABC):
             replies.save(key, self.name, reply)
             return reply
         if reply.ending == "length":
-            limit = f"the limit of {self.max_tokens:,} tokens" if self.max_tokens else "the model's limit of tokens"
-            return ChatFailure(f"the reply was cut off at {limit}; raise max_tokens")
+            return self._cut_off()
         if reply.ending == "refusal":
             return ChatFailure(f"the model refused: {reply.text[:200]}")
         return ChatFailure("the reply held only reasoning" if reply.raw.strip() else "the reply was empty")
 
+    def _cut_off(self) -> ChatFailure:
+        limit = f"the limit of {self.max_tokens:,} tokens" if self.max_tokens else "the model's limit of tokens"
+        return ChatFailure(f"the reply was cut off at {limit}; raise max_tokens")
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
+
+
+def _never_closed(reply: Reply | ChatFailure) -> bool:
+    return isinstance(reply, Reply) and reply.ending == "length" and reply.text == reply.raw
 
 
 def _stored(key: str, request: Request) -> Reply | None:
@@ -185,3 +208,7 @@ def parts_of(message: Message) -> list[Part]:
     """A message's images and texts."""
     content = message["content"]
     return [Part(type="text", text=content)] if isinstance(content, str) else content
+
+
+def images_of(messages: Iterable[Message]) -> list[Path]:
+    return [part["path"] for message in messages for part in parts_of(message) if part["type"] == "image"]

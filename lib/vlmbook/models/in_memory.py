@@ -103,7 +103,9 @@ def _transformers(
         raise InputError("A transformers model needs its processor=, as AutoProcessor returned it.")
     config = model.config.to_dict() | {"architectures": [type(model).__name__]}
     config.pop("pretrained_cfg", None)  # a timm network inside transformers' wrapper is called as transformers' are
-    family = "generative" if generates and model.can_generate() else configs.family_of(config)
+    family = configs.family_of(config)
+    if model.can_generate() and (generates or (family == "qwen3_vl" and "embed" not in model.name_or_path.lower())):
+        family = "generative"
     images = getattr(processor, "image_processor", processor)
     if family in ("classifier", "vision_encoder"):
         processors, settings = [images], [images]

@@ -72,10 +72,12 @@ def load_model(
     recipe = replace(recipe, name=name or recipe.name, source=source or recipe.source)
     if classes is not None:
         recipe = _with_classes(recipe, classes)
-    if tiling:
-        recipe = replace(recipe, options=recipe.options | {"tiling": True})
     if isinstance(spec, Model):
         return _reloaded(spec, recipe, device, precision)
+    if recipe.kind == "generative":
+        from vlmbook.models.adapters.generative import configured
+
+        recipe = configured(recipe, tiling)
     runner = _checked_runner(recipe, device, precision)
     return GenerativeModel(runner, rule, blind_share).noted() if recipe.kind == "generative" else Model(runner)
 

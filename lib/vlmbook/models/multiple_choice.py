@@ -27,6 +27,11 @@ CLASSES = "Which of these is the main subject of the image?"
 _EVERY_ROTATION_UP_TO = 8  # options
 _FEW_ROTATIONS = 4
 _TIE_BREAK = 1e-3
+_MARKED = re.compile(r"\\boxed\{([^{}]*)\}|<answer>(.*?)</answer>|<\|begin_of_box\|>(.*?)<\|end_of_box\|>", re.I | re.S)
+_STATED = (
+    r"(?i:(?<!incorrect )(?<!wrong )(?:answer:?|(?:answer|choice|option|letter|description|caption)"
+    r"(?::| is:?| would be))\s*(?:option )?|\bI(?:'d| would)? (?:choose|pick|select) (?:option )?)"
+)
 
 
 class _Question(NamedTuple):
@@ -101,6 +106,8 @@ class MultipleChoice:
         questions = self._questions(paths, options, question)
         conversations = [each.conversation for each in questions]
         bill = cost(conversations, self.chat)
+        if bill.calls <= self.max_calls < len(conversations):  # the stored replies may be another checkpoint's
+            bill = cost(self.chat.unanswered(conversations, probing=True), self.chat)
         if bill.calls > self.max_calls:
             raise InputError(
                 f"{self.name}: {bill} That is over max_calls={self.max_calls:,}, so nothing was sent. "
@@ -168,16 +175,22 @@ def _worded(question: str, labels: list[str], texts: list[str], *, sees: bool) -
 
 def picked_place(reply: str, labels: Sequence[str], texts: Sequence[str]) -> int | None:
     """The place of the one option that a reply names, by its label or in full. "A dog" does not name option A."""
-    reply = re.sub(r"[*_`]", "", reply).strip()
-    plain = _plain(reply)
-    if plain.upper() in labels:
+    reply = re.sub(r"\\(?:text|math)\w*\{([^{}]*)\}", r"\1", reply)
+    if marked := [found[found.lastindex or 0] for found in _MARKED.finditer(reply)]:
+        return picked_place(marked[-1], labels, texts)
+    either = "|".join(labels)
+    label = rf"[(\[]?({either})"
+    reply = re.sub(rf"\*\*{label}[)\]]?\*\*", r"(\1)", reply)  # a label in bold is no article
+    reply = re.sub(r"[*_`$\"“”]|\\[()]", "", reply).strip()
+    if (plain := _plain(reply)).upper() in labels:
         return labels.index(plain.upper())
-    if quoted := [place for place, text in enumerate(texts) if _plain(text) == plain]:
+    if quoted := [place for place, text in enumerate(texts) if _plain(re.sub(r"[*_`$\"“”]", "", text)) == plain]:
         return quoted[0]
-    label = rf"\(?({'|'.join(labels)})"
-    closed = r"(?=[.:)\n]|$)"
-    stated = re.findall(rf"(?i:answer|choice)(?i: is)?:?\s*(?i:option )?{label}{closed}", reply)
-    leading = re.findall(rf"^(?i:option )?{label}(?=[.:)\n])", reply, re.MULTILINE)
+    # Words may follow a label, unless it could start a phrase itself, and no other label may.
+    closed = r"(?:(?=[.:,)\]}\n]| because|$)|(?<![AI\d])(?= ))"
+    alone = rf"(?![)\]]?,? (?:or |and )?[(\[]?(?:{either})\b)"
+    stated = re.findall(f"{_STATED}{label}{closed}{alone}", reply)
+    leading = re.findall(rf"^(?i:option )?{label}(?=[.:)\]\n]|$)", reply, re.MULTILINE)
     named = set(stated or leading)
     return labels.index(named.pop()) if len(named) == 1 else None
 

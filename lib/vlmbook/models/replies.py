@@ -6,20 +6,19 @@ only the calls in flight.
 
 import hashlib
 import json
-import re
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from vlmbook import data
+from vlmbook.data.cells import REASONING_MARKS, without_reasoning
 from vlmbook.data.files import existing_file
 from vlmbook.errors import InputError
 
 FORMAT = 1
-
-_OPENS = r"<think(?:ing)?>|◁think▷|\[THINK\]|<\|channel\|>analysis"
-_CLOSES = r"</think(?:ing)?>|◁/think▷|\[/THINK\]|<\|channel\|>final<\|message\|>"
+_PROBES = 3  # that must agree before an endpoint's new words count as new weights
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,10 @@ class Reply:
     def text(self) -> str:
         return without_reasoning(self.raw)
 
-
-def without_reasoning(text: str) -> str:
-    """What a model says after it has thought aloud, which is nothing if it never stops.
-
-    Some chat templates write the opening mark themselves, so a closing one is enough.
-    """
-    *thoughts, said = re.split(_CLOSES, text)
-    if re.match(_OPENS, said.lstrip()):
-        return ""
-    return said.strip() if thoughts else said
+    @property
+    def closes_unopened(self) -> bool:
+        """Whether it ends reasoning that it did not start, which shows that its prompt did."""
+        return any(close in self.raw and opening not in self.raw for opening, close in REASONING_MARKS.items())
 
 
 def digest(value: object) -> str:
@@ -82,6 +75,34 @@ def save(key: str, model: str, reply: Reply) -> None:
     record = {"format": FORMAT, "model": model, "reply": reply.raw, "ending": reply.ending, "check": check}
     with data.publishing(_path(key)) as draft:
         draft.write_text(json.dumps(record) + "\n", encoding="ascii")
+
+
+def checkpoint(endpoint: object, probe: Callable[[], tuple[str, str] | None] | None = None) -> str:
+    """Which weights stand behind an endpoint: "" for the first that were met there, and a hash for any others.
+
+    `probe` gives what the server reports and what it says to a fixed question, or None. Without it, they are taken
+    to be the last that were met. A server whose words vary from call to call is known by its report alone.
+    """
+    path = _path(digest(endpoint)).with_suffix(".jsonl")
+    try:
+        met = [json.loads(line) for line in path.read_text().splitlines()] if path.is_file() else []
+        known = {(each["reported"], each["said"]): each["checkpoint"] for each in met}
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path}, which says whose the stored replies are, is damaged. Delete its bad line.") from None
+    last = met[-1]["checkpoint"] if met else ""
+    readings: list[tuple[str, str]] = []
+    while len(readings) < (_PROBES if met else 1) and not (readings and readings[-1] in known):
+        if not (reading := probe and probe()):
+            return last
+        readings.append(reading)
+    reported, said = readings[-1]
+    alike = [each["checkpoint"] for each in met if each["reported"] == reported and len(set(readings)) > 1]
+    found = known.get((reported, said), alike[-1] if alike else digest([reported, said]) if met else "")
+    if found != last or (reported, said) not in known:
+        met.append({"reported": reported, "said": said, "checkpoint": found})
+        with data.publishing(path) as draft:
+            draft.write_text("".join(json.dumps(each) + "\n" for each in met))
+    return found
 
 
 def _path(key: str) -> Path:

@@ -138,7 +138,8 @@ def _registered(
     if "architecture" in options:
         commit = hub.file(repository, str(options.get("file", OPEN_CLIP_CONFIG)), revision).parent.name
         return Recipe(name, "open_clip", commit, repository, options, source)
-    return replace(pretrained(repository, revision), name=name, source=source, matching_head=matching_head)
+    recipe = pretrained(repository, revision)
+    return replace(recipe, name=name, source=source, matching_head=matching_head, options=recipe.options | options)
 
 
 def _timm(model: str) -> Recipe:

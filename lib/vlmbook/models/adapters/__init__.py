@@ -3,6 +3,7 @@
 import copy
 import gc
 import logging
+import warnings
 from dataclasses import replace
 from weakref import WeakSet
 
@@ -18,9 +19,8 @@ from vlmbook.models.adapters.checkpoints import misfits
 from vlmbook.models.adapters.classifiers import Network, Timm, TransformersClassifier, TransformersEncoder, pool_layers
 from vlmbook.models.adapters.dual_encoders import Blip, DualEncoder
 from vlmbook.models.adapters.generative import Generative
-from vlmbook.models.adapters.language import CausalLanguageModel, SentenceEncoder
+from vlmbook.models.adapters.language import CausalLanguageModel, QwenEmbedding, SentenceEncoder
 from vlmbook.models.adapters.openclip import OpenClip
-from vlmbook.models.adapters.qwen import QwenEmbedding
 from vlmbook.models.recipe import OF_INPUTS, Mixture, Recipe
 
 _FAMILIES: dict[str, type[Adapter]] = {
@@ -33,6 +33,7 @@ _FAMILIES: dict[str, type[Adapter]] = {
     "vision_encoder": TransformersEncoder,
     "classifier": TransformersClassifier,
     "generative": Generative,
+    "chat": Generative,
     "language": CausalLanguageModel,
     "sentence": SentenceEncoder,
 }
@@ -135,9 +136,15 @@ def set_activation(network: nn.Module, activation: bool | str) -> None:
 
 def placed(network: nn.Module, runtime: Runtime) -> nn.Module:
     """On the device and in its precision. Rotary frequencies are not rounded: positions would multiply their error."""
-    frequencies = {name: value for name, value in network.named_buffers() if name.endswith("inv_freq")}
-    network.eval().to(runtime.device, runtime.dtype)
+    buffers = network.named_buffers()
+    frequencies = {name: value for name, value in buffers if name.endswith("inv_freq") or value.is_complex()}
+    with warnings.catch_warnings(action="ignore"):  # that Llama 4's complex ones lose a part
+        network.eval().to(runtime.device, runtime.dtype)
     for name, value in frequencies.items():
         owner, _, attribute = name.rpartition(".")
-        setattr(network.get_submodule(owner), attribute, value.to(runtime.device, torch.float32))
+        setattr(
+            network.get_submodule(owner),
+            attribute,
+            value.to(runtime.device, None if value.is_complex() else torch.float32),
+        )
     return network

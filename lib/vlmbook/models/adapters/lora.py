@@ -1,10 +1,14 @@
 """Merge a LoRA, or another of peft's adapters, into its base's weights. The tuned passes read weights, not modules."""
 
+import re
 import sys
 import warnings
+from collections import Counter
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 
 from vlmbook.errors import InputError
 from vlmbook.models import hub
@@ -31,6 +35,7 @@ def applied(network: nn.Module, adapter: Recipe) -> nn.Module:
         with warnings.catch_warnings(action="ignore"):
             config = peft.PeftConfig.from_pretrained(str(path.parent))
             _require_mergeable(config, adapter.location)
+            weights = _under_todays_names(network, weights, config)
             wrapped = peft.PeftModel(_as_trained(network, list(weights)), config)
     except InputError:
         raise
@@ -43,8 +48,36 @@ def applied(network: nn.Module, adapter: Recipe) -> nn.Module:
     if faults := checkpoints.misfits(weights, wanted):
         raise InputError(f"{refusal}: {faults}. {remedy}")
     peft.set_peft_model_state_dict(wrapped, weights)
-    wrapped.merge_and_unload()
+    merged(wrapped)
     return network
+
+
+def _under_todays_names(network: nn.Module, weights: dict[str, Tensor], config: Any) -> dict[str, Tensor]:
+    """transformers has moved many models' modules, and renames their checkpoints as it loads them. So is an adapter."""
+    if not hasattr(network, "base_model_prefix"):
+        return weights
+    from transformers.conversion_mapping import get_model_conversion_mapping
+    from transformers.core_model_loading import WeightRenaming
+
+    renamings = [each for each in get_model_conversion_mapping(network) if isinstance(each, WeightRenaming)]
+
+    def renamed(name: str) -> str:
+        return reduce(lambda name, renaming: renaming.rename_source_key(name)[0], renamings, name)
+
+    names = {name.removeprefix(_PREFIX): renamed(name.removeprefix(_PREFIX)) for name in weights}
+    if all(old == new for old, new in names.items()):
+        return weights
+    # A pattern over the old names may match other modules now, so the weights say which are adapted.
+    ends = {old: found[0] for old in names if (found := re.search(r"\.(lora|ia3|hada|lokr|b?oft|vera)_.*", old))}
+    targets = {old.removesuffix(end): names[old].removesuffix(end) for old, end in ends.items()}
+    config.target_modules, config.exclude_modules, config.layers_to_transform = set(targets.values()), None, None
+    for pattern in filter(None, (getattr(config, name, None) for name in ("rank_pattern", "alpha_pattern"))):
+        given = list(pattern.items())[::-1]  # the first that matches counts
+        pattern.clear()
+        pattern |= {new: x for old, new in targets.items() for key, x in given if re.fullmatch(rf"(.*\.)?({key})", old)}
+    saved = getattr(config, "modules_to_save", None) or []
+    saved[:] = [renamed(f"{name}.")[:-1] if "." in name else name for name in saved]
+    return {_PREFIX + new: value for new, value in zip(names.values(), weights.values(), strict=True)}
 
 
 def _as_trained(network: nn.Module, names: list[str]) -> nn.Module:
@@ -67,6 +100,12 @@ def merged(network: nn.Module) -> nn.Module:
     from peft import PeftModel
     from peft.tuners.tuners_utils import BaseTunerLayer
 
+    # An adapter on an embedding leaves alone the output layer that is tied to it, and the other way round.
+    uses = Counter(id(weight) for _, weight in network.named_parameters(remove_duplicate=False))
+    for layer in network.modules():
+        base = layer.get_base_layer() if isinstance(layer, BaseTunerLayer) else None
+        if isinstance(base, nn.Linear | nn.Embedding) and uses[id(base.weight)] > 1:
+            base.weight = nn.Parameter(base.weight.detach().clone())
     if isinstance(network, PeftModel):
         _require_mergeable(network.active_peft_config, network.active_adapter)
         return network.unload() if network.get_model_status().enabled is False else network.merge_and_unload()
