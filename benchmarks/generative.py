@@ -28,7 +28,7 @@ def run(quick: bool = False) -> list[timing.Row]:
     captions = list(trial_captions(1 if quick else 3, many).items())
     names = list(open_clip.IMAGENET_CLASSNAMES[:classes])
     with timing.scratch():
-        model = vb.load_model("smolvlm-256m", "cpu", "float32")
+        model = vb.load_model("smolvlm-256m-untiled", "cpu", "float32")
         return [
             *compare(model, {path: texts[:few] for path, texts in captions[-2:]}, "35x", **effort),
             *compare(model, dict(captions[:1]), "60x", **effort),

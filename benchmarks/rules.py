@@ -91,6 +91,6 @@ def name_rules(model: GenerativeModel) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    smolvlm = vb.load_model(sys.argv[1] if sys.argv[1:] else "smolvlm-256m", precision="float32")
+    smolvlm = vb.load_model(sys.argv[1] if sys.argv[1:] else "smolvlm-256m-untiled", precision="float32")
     print(caption_rules(smolvlm, photo_trials()).round(3).to_string())
     print(name_rules(smolvlm).round(3).to_string())

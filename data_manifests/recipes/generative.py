@@ -1,4 +1,4 @@
-"""Record SmolVLM-256M on a sample of PACS, and on the SugarCrepe rows whose photos the manifest lists."""
+"""Record SmolVLM-256M, untiled, on a sample of PACS, and on the SugarCrepe rows whose photos the manifest lists."""
 
 import pandas as pd
 
@@ -30,6 +30,6 @@ def sugarcrepe(model: GenerativeModel) -> None:
 
 
 if __name__ == "__main__":
-    smolvlm = vb.load_model("smolvlm-256m", precision="float32")
+    smolvlm = vb.load_model("smolvlm-256m-untiled", precision="float32")
     pacs(smolvlm)
     sugarcrepe(smolvlm)

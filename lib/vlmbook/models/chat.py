@@ -17,14 +17,14 @@ from PIL import Image
 from vlmbook import data
 from vlmbook.errors import InputError, Unreachable
 from vlmbook.models import replies
-from vlmbook.models.conversations import Ask, Chat, ChatFailure, Message, cost, user
+from vlmbook.models.conversations import Ask, Chat, ChatFailure, Message, Request, cost, user
 from vlmbook.models.replies import Reply
 
 if TYPE_CHECKING:
     import openai
     from openai.types.chat import ChatCompletion
 
-__all__ = ["OUTAGE", "Chat", "ChatClient", "ChatFailure", "Message", "cost", "user"]
+__all__ = ["OUTAGE", "Chat", "ChatClient", "ChatFailure", "Message", "Request", "cost", "user"]
 
 OUTAGE = 24  # calls that fail in a row, each after its retries, before the rest of a batch is held back
 REJECTIONS = 3  # requests rejected in a row before the fault is taken to be the run's, and not theirs
