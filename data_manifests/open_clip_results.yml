@@ -20,3 +20,4 @@ facts:
     laion_aesthetic|(frozen_)?laion5b|mscoco_finetuned|v1$: Other
 files:
   openclip_results.csv: 6b3f9313e2e24691b31ab69b534b2553165be1a975dd149ee9b4a7facb384d21
+  openclip_retrieval_results.csv: 8510a387b20b1d0aba44143afeab737a5d0bdfbb8762bd6c5a24ca220bd3bbd1

@@ -14,7 +14,7 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "lib" / "vlmbook"
-STUDIES = ["arena", "composition", "robustness"]
+STUDIES = ["arena", "composition", "robustness", "standard"]
 # A part may import those on earlier lines only.
 LAYERS = [
     ["aliases", "errors", "progress"],

@@ -164,7 +164,7 @@ def _read_parquet(files: list[Path]) -> Listing:
         keys = data.texts(pq.read_table(file, columns=[label]).column(0).to_pandas())
         if (unlabelled := keys.isin(["", "-1"])).any():
             raise InputError(f"{file}, row {unlabelled.idxmax() + 1} has no label. Give a split that has labels.")
-        for image, key in zip(_unpacked(file), keys, strict=True):
+        for image, key in zip(unpacked(file), keys, strict=True):
             images.append(Labelled(f"{file.stem}/{image.name}", image, key))
         features = json.loads((schema.metadata or {}).get(b"huggingface", b"{}")).get("info", {}).get("features", {})
         names.add(tuple(features.get(label, {}).get("names", [])))
@@ -173,7 +173,7 @@ def _read_parquet(files: list[Path]) -> Listing:
     return Listing(images, _numbered(names.pop()))
 
 
-def _unpacked(file: Path) -> list[Path]:
+def unpacked(file: Path) -> list[Path]:
     """A file for each row, in order. Each is named by its row, then by the name that the shard gives it."""
     folder = data.cache_dir() / "unpacked" / data.file_hash(file)[:32]
     if not folder.is_dir():

@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+import vlmbook as vb
+from vlmbook import standard
+from vlmbook.display.render import Bold, table_latex
+
+
+def predictions(model, accuracy, n, dataset="wds_vtab-cifar100", **more):
+    hits = np.arange(n) < round(accuracy * n)
+    rows = {"model": model, "dataset": dataset, "image": range(n), "label": np.arange(n) % 10, "correct": hits}
+    about = {"rank": np.where(hits, 1, 2 + np.arange(n) % 8), "protocol": "zero-shot", "published_prompts": True}
+    return pd.DataFrame(rows | about | more)
+
+
+def bold(table):
+    return [(model, column) for column in table for model, cell in table[column].items() if isinstance(cell, Bold)]
+
+
+def test_top_5_and_mean_per_class_recall():
+    labels = np.random.default_rng(0).geometric(0.3, 400)
+    rows = predictions("mine", 0.6, 400, "wds_vtab-pets", label=np.sort(labels))
+    means = vb.summarize(standard.metrics(rows, every=True)).set_index("dataset").estimate
+    per_class = balanced_accuracy_score(rows.label, rows.label.where(rows.correct, rows.label.iloc[0]))
+    expected = {"top-1": 0.6, "top-5": 0.8, "mean per class": per_class}
+    assert means.to_dict() == pytest.approx({f"Oxford-IIIT Pet {name}": value for name, value in expected.items()})
+    assert set(standard.metrics(rows).metric) == {"mean per class"}
+
+
+def test_recall_at_each_rank_beside_open_clips_figures():
+    sizes = {"image_to_text": 1000, "text_to_image": 5000}
+    parts = [
+        {"direction": name, "item": [f"{name}{i}" for i in range(n)], "rank": 1 + np.arange(n) % 20}
+        for name, n in sizes.items()
+    ]
+    ranks = pd.concat(map(pd.DataFrame, parts)).assign(model="mine", dataset="flickr30k", score=0.0)
+    table = standard.table(standard.metrics(ranks, every=True), ["ViT-B-32/openai"])
+    assert [cell.split()[0] for cell in table.loc["mine"]] == ["5.0", "25.0", "50.0"] * 2
+    assert table.loc["ViT-B-32/openai (published)"].filter(regex="R@1$").tolist() == ["78.9", "58.8"]
+
+
+def test_the_nearest_published_models_stand_under_ours():
+    table = standard.table([predictions("mine", 0.6332, 50_000, "imagenet"), predictions("mine", 0.5, 20, "pets")], 2)
+    assert list(table.index[:2]) == ["mine", "ViT-B-32/openai (published)"] and len(table) == 4
+    assert table.iloc[1].tolist() == ["63.3", ""]
+    assert not bold(table)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"n": 9_999}, {"published_prompts": False}, {"protocol": "linear probe"}, {"protocol": "likelihood of each name"}],
+)
+def test_no_published_figure_stands_beside_another_protocol(change):
+    assert len(standard.table(predictions("mine", 0.7, 10_000))) == 5
+    assert len(standard.table(predictions("mine", 0.7, **{"n": 10_000} | change))) == 2
+
+
+def test_bold_is_for_a_lead_over_every_other_row():
+    scores = [
+        predictions(model, accuracy, 200, dataset)
+        for dataset, accuracies in {"clear": (0.6, 0.8, 0.7), "close": (0.5, 0.8, 0.79)}.items()
+        for model, accuracy in zip(("a_1", "b", "c"), accuracies, strict=True)
+    ]
+    table = standard.table(scores)
+    assert bold(table) == [("b", "clear top-1")]
+    assert table_latex(table).count(r"\textbf{80.0") == 1
+    for accuracy, marked in ((0.645, 0), (0.70, 1)):  # OpenAI's has 64.2
+        pair = [predictions("mine", accuracy, 10_000), predictions("base", 0.5, 10_000)]
+        assert len(bold(standard.table(pair, ["ViT-B-32/openai"]))) == marked
+
+
+def test_a_model_does_not_gain_by_lacking_the_hard_items():
+    with pytest.warns(UserWarning, match="only the items that every model has"):
+        table = standard.table([predictions("all", 0.5, 100, "pets"), predictions("easy", 1, 50, "pets")])
+    assert [cell.split()[0] for cell in table["pets top-1"]] == ["100.0", "100.0", "50"]
+
+
+@pytest.mark.slow
+def test_equal_models_are_seldom_bold():
+    rng, marked = np.random.default_rng(0), 0
+    for _ in range(100):
+        rows = pd.MultiIndex.from_product([list("abc"), list("wxyz"), range(80)], names=["model", "dataset", "item"])
+        marked += bool(bold(standard.table(rows.to_frame(index=False).assign(score=rng.integers(2, size=len(rows))))))
+    assert marked <= 5
