@@ -22,6 +22,7 @@ GROUPS = [
     "gpu",
     "robustness",
     "composition",
+    "standard",
     "arena",
     "growth",
     "slices",
