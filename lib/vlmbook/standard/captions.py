@@ -23,7 +23,7 @@ BENCHMARKS = ("coco", "flickr30k")
 _COLUMNS = {"image": IMAGE_HEADERS, "caption": ["captions", "raw", "sentences", "comment", "text", "txt", "title"]}
 # Flickr's files do not quote their captions: `a.jpg#0<tab>...`, `a.jpg| 0| ...` and `a.jpg,...`.
 _FLICKR_HEADER = re.compile(r"image_name\| ?comment_number\| ?comment|image,caption")
-_FLICKR_LINE = re.compile(r"(.+?)(?:#\d+(?:\t|$)|\| *\d+\|?|(?<=\.jpg),)(.*)")
+_FLICKR_LINE = re.compile(r"(.+?)(?:#\d+(?:\t|$)|\| *\d+\|?|(?<=\.jpg),)([^\t]*)")
 
 
 def read_captions(
@@ -73,7 +73,7 @@ def _sugarcrepe() -> pd.DataFrame:
     entries = (
         entry for file in data.fetch_all("sugarcrepe", "*.json").values() for entry in data.read_json(file).values()
     )
-    pairs = {(entry["filename"], entry["caption"].strip()) for entry in entries if entry["filename"] in photos}
+    pairs = {(entry["filename"], data.clean_name(entry["caption"])) for entry in entries if entry["filename"] in photos}
     rows = pd.DataFrame(sorted(pairs), columns=["image", "caption"])
     return rows.assign(path=rows.image.map(photos), dataset="sugarcrepe_photos")
 
@@ -107,9 +107,9 @@ def _annotation_rows(content: dict[str, Any], path: Path) -> pd.DataFrame:
 def _is_flickr(path: Path) -> bool:
     if path.suffix.lower() not in (".txt", ".token", ".csv", ".tsv"):
         return False
-    first, *rest = shards.lines_of(path)
+    first, *rest = [line for line in shards.lines_of(path) if line] or [""]
     if first == "image,caption":  # Anybody's table starts so, but Flickr's is a .txt with a line for each JPEG.
-        return path.suffix.lower() == ".txt" and all(map(_FLICKR_LINE.fullmatch, filter(None, rest)))
+        return path.suffix.lower() == ".txt" and all(map(_FLICKR_LINE.fullmatch, rest))
     return bool(_FLICKR_HEADER.fullmatch(first) or re.match(r"[^\t]+#\d+\t", first))
 
 
@@ -159,7 +159,7 @@ def _of_split(rows: pd.DataFrame, split: str, where: object) -> pd.DataFrame:
 
 def _checked(rows: pd.DataFrame, folder: Path | None, name: str, where: object) -> pd.DataFrame:
     rows = rows.explode("caption")
-    rows = rows.assign(image=data.texts(rows.image).str.replace("\\", "/"), caption=data.texts(rows.caption))
+    rows = rows.assign(image=data.texts(rows.image).str.replace("\\", "/"), caption=data.names(rows.caption))
     if (blank := rows.image == "").any():
         raise InputError(f"{where}, row {blank.idxmax()} has a caption and no image. Fill it in or remove the row.")
     if (blank := rows.caption == "").any():
