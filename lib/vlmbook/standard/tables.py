@@ -70,7 +70,7 @@ def _accuracies(rows: pd.DataFrame) -> Iterator[Metric]:
     if max(rows["label"].nunique(), rows["rank"].max()) > 5:
         yield "top-5", False, _within(rows, 5)
     sizes = rows.groupby(["model", "label"], observed=True)["item"].transform("nunique")
-    yield "mean per class", headline == "mean per class", rows.assign(item_weight=1 / sizes)
+    yield "mean per class", headline == "mean per class", rows.assign(sample_weight=1 / sizes)
 
 
 def _group_scores(rows: pd.DataFrame) -> Iterator[Metric]:
