@@ -199,3 +199,10 @@ def test_weighted_items_give_the_mean_over_classes():
     assert vb.summarize(scores).estimate.tolist() == pytest.approx([0.55, 0.5])
     assert vb.compare(scores, "a", "b").estimate[0] == pytest.approx(0.05)
     assert "55.0%" in vb.describe(vb.summarize(scores).set_index("model"))[0]
+
+
+def test_a_spread_table_keeps_each_cell_in_its_row():
+    rows = [(model, level, side) for level in ("OR", "O", "OA") for side in "yx" for model in "ba"]
+    estimates = pd.DataFrame(rows, columns=["model", "level", "side"]).assign(estimate=np.arange(12) / 100)
+    paper = vb.tabulate(estimates.assign(lower=0, upper=1), columns="side").set_index(["Model", "Level"])
+    assert [float(paper.loc[(model, level), side].split()[0]) for model, level, side in rows] == list(range(12))

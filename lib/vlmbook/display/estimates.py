@@ -116,7 +116,9 @@ def tabulate(estimates: pd.DataFrame, columns: str | None = None) -> pd.DataFram
             raise unknown("facet", columns, shown.columns)
         rest = [name for name in shown if name != columns]
         rows = [shown[name] for name in rest] or [pd.Series("", shown.index)]
-        grid = pd.Series(cells).groupby([*rows, shown[columns]], sort=False).agg("; ".join).unstack(sort=False)
+        grid = pd.Series(cells).groupby([*rows, shown[columns]], sort=False).agg("; ".join)
+        # `unstack(sort=False)` puts cells in the wrong rows, so the order is restored afterwards.
+        grid = grid.unstack().reindex(index=grid.index.droplevel(-1).unique(), columns=shown[columns].unique())
         grid = grid.fillna("").rename_axis(columns=None).reset_index(drop=not rest)
         return grid.rename(columns={name: _header(name) for name in rest})
     kind = "Slope" if "term" in table else "Difference" if "verdict" in table else "Estimate"
