@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from vlmbook import data
-from vlmbook.data.results import stamp
+from vlmbook.data.results import as_scores, stamp
 from vlmbook.datasets.dataset import Dataset, Example
 from vlmbook.datasets.names import BLIND
 from vlmbook.engine.cluster import worker_count
 from vlmbook.errors import InputError
 from vlmbook.models import Model, as_model
-from vlmbook.robustness.measure.scorers import Scorer, Templates, scorer
+from vlmbook.robustness.scorers import Scorer, Templates, scorer
 
 CHUNK = 4096  # images whose rows are in memory at once, for each worker, so that a large cluster gets large shards
 _CELLS_IN_CACHE = 100_000
@@ -23,7 +23,7 @@ _CELLS_IN_CACHE = 100_000
 def zero_shot(
     model: Model, dataset: Dataset, templates: Templates = None, *, skip_unreadable: bool = False
 ) -> pd.DataFrame:
-    """A row for each image: its `label`, the `prediction`, its `confidence`, and the `rank` of the label.
+    """Scores with a row for each image: its `label`, the `prediction`, its `confidence`, and the `rank` of the label.
 
     `templates` hold "{}" for the class name; the default is the dataset's own, or else OpenAI's 80. A classifier needs
     none: it must have ImageNet's classes or the dataset's. A generative model ranks the class names as answers, and
@@ -113,4 +113,11 @@ def as_table(parts: list[pd.DataFrame], dataset: Dataset, model: str, source: st
     table = pd.concat(parts, ignore_index=True)
     keys = pd.DataFrame({"model": model, "source": source, "dataset": dataset.name}, index=table.index)
     about = {"skipped": len(dataset) - len(table), "expected": dataset.expected, "protocol": protocol}
-    return stamp(keys.join(table).assign(**about))
+    return stamp(as_scores(keys.join(table).assign(**about)))
+
+
+def join_runs(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Tables of predictions as one."""
+    if not (tables := [table for table in data.as_list(runs) if len(table)]):
+        raise InputError("Nothing was measured. Give a model that knows these classes, or a table of predictions.")
+    return pd.concat(tables, ignore_index=True)

@@ -13,7 +13,7 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.datasets.names import BENCHMARKS, canonical
 from vlmbook.errors import InputError
-from vlmbook.robustness.inputs.wide import lengthen
+from vlmbook.robustness.wide import lengthen
 
 SUPERVISED = "supervised"  # trained on ImageNet alone: the baseline family
 MORE_DATA = "supervised, more data"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
 from vlmbook import data, stats
 from vlmbook.data.results import stamp
@@ -15,20 +16,41 @@ from vlmbook.datasets.dataset import Dataset
 from vlmbook.datasets.names import title
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.models import Model
-from vlmbook.robustness.analysis.mixtures import ensemble_of
-from vlmbook.robustness.measure.features import (
+from vlmbook.robustness.features import (
     Backbone,
     Encoder,
     as_backbone,
     features,
-    fit_probe,
     name_of,
+    near_duplicates,
+    separate,
     unit_rows,
     without_unreadable,
 )
-from vlmbook.robustness.measure.scorers import Scorer
-from vlmbook.robustness.measure.scoring import predict
-from vlmbook.robustness.measure.separation import near_duplicates, separate
+from vlmbook.robustness.scorers import Scorer
+from vlmbook.robustness.scoring import predict
+
+PENALTY = 0.1  # on unit rows
+
+
+class Probe(NamedTuple):
+    weights: np.ndarray  # a column for each class
+    bias: np.ndarray
+
+    def scores(self, rows: np.ndarray) -> np.ndarray:
+        return rows @ self.weights + self.bias
+
+
+def fit_probe(rows: np.ndarray, targets: np.ndarray, classes: int, penalty: float = PENALTY) -> Probe:
+    """Ridge regression on targets of ±1, as scikit-learn's `RidgeClassifier(alpha=penalty)`, in closed form."""
+    signs = np.where(targets[:, None] == np.arange(classes), 1.0, -1.0)
+    centre, mean_sign = rows.mean(axis=0, dtype=float), signs.mean(axis=0)
+    x, y = rows - centre, signs - mean_sign
+    if len(x) <= x.shape[1]:  # the smaller of the two systems that give the same weights
+        weights = x.T @ linalg.solve(x @ x.T + penalty * np.eye(len(x)), y, assume_a="pos")
+    else:
+        weights = linalg.solve(x.T @ x + penalty * np.eye(x.shape[1]), x.T @ y, assume_a="pos")
+    return Probe(weights.astype(np.float32), (mean_sign - centre @ weights).astype(np.float32))
 
 
 class Training(NamedTuple):
@@ -50,7 +72,6 @@ def probe_results(
     layers: int = 1,
     dimensions: Sequence[int] = (),
     mixtures: Sequence[Sequence[str]] = (),
-    mistakes: int = 0,
     skip_unreadable: bool = False,
     device: str = "auto",
     precision: str = "auto",
@@ -66,7 +87,6 @@ def probe_results(
         that many features. They are weaker, which widens the range of accuracy that a baseline spans.
     mixtures: pairs of the sources' names. Each adds the source "a+b", with half of each size from each, and
         "ensemble of a and b": the mean output of two probes, one on each half.
-    mistakes: how many of the images that a probe gets wrong to name on each of its rows, with what it took them for.
 
     Probes with the same `features` are not independent, and the statistics count them as one model.
     """
@@ -80,16 +100,15 @@ def probe_results(
     tests = [without_unreadable(models[0], test, layers, skip_unreadable) for test in whole_tests]
     trainings = list(_trainings(sources, _possible(sizes, sources), seeds, mixtures, seed))
 
-    tables = [_accuracies(model, sources, tests, trainings, layers, dimensions, mistakes, seed) for model in models]
+    tables = [_accuracies(model, sources, tests, trainings, layers, dimensions, seed) for model in models]
     table = pd.concat(tables, ignore_index=True)
-    twins = _near_duplicates(models[0], sources, tests, layers)
+    twins = near_duplicates(models[0], sources, tests, layers)
     about = [
         (test.name, len(test), whole.partial, len(whole) - len(test), twins.count(test.name))
         for test, whole in zip(tests, whole_tests, strict=True)
     ]
     table = table.merge(pd.DataFrame(about, columns=["dataset", "n", "partial", "skipped", "near_duplicates"]))
     table["lower"], table["upper"] = stats.exact_interval(table.accuracy, table.n)
-    table.attrs["title"] = f"Linear probes on {listed(map(name_of, models), quote=False)}"
     return stamp(table)
 
 
@@ -188,7 +207,7 @@ def _trainings(
         halves = [draw(name, size // 2, int(size), repeat, *pair) for name in pair]
         first, second = map(title, pair)
         yield Training(f"{first}+{second}", int(size), repeat, [np.concatenate(halves)])
-        yield Training(ensemble_of([first, second]), int(size), repeat, halves)
+        yield Training(f"ensemble of {first} and {second}", int(size), repeat, halves)
 
 
 def _accuracies(
@@ -198,7 +217,6 @@ def _accuracies(
     trainings: list[Training],
     layers: int,
     dimensions: Sequence[int],
-    mistakes: int,
     seed: int,
 ) -> pd.DataFrame:
     backbone, targets, classes = name_of(model), _targets(sources), len(sources[0].classes)
@@ -219,23 +237,6 @@ def _accuracies(
             about = (backbone, view, count, training.shots, training.seed)
             for test, query, columns, truth in zip(tests, queries, outputs, truths, strict=True):
                 scores = _on_classes(np.mean([probe.scores(query) for probe in probes], axis=0), columns)
-                said = scores.argmax(axis=1)
-                wrong = np.flatnonzero(said != truth)[:mistakes]
-                named = [test.examples[i].image for i in wrong], [test.classes[i].label for i in said[wrong]]
-                rows.append((name, training.source, test.name, (said == truth).mean(), *about, *named))
+                rows.append((name, training.source, test.name, (scores.argmax(axis=1) == truth).mean(), *about))
     names = ["model", "source", "dataset", "accuracy", "backbone", "features", "dimensions", "shots", "seed"]
-    table = pd.DataFrame(rows, columns=[*names, "mistakes", "mistaken_for"])
-    return table if mistakes else table[names]
-
-
-def _near_duplicates(model: Model | Encoder, sources: list[Dataset], tests: list[Dataset], layers: int) -> list[str]:
-    """The test set of each near-duplicate."""
-    twins = near_duplicates(model, sources, tests, layers=layers)
-    if len(twins):
-        pairs = [f"{row.dataset}: {row.image} and {row.trained_on}" for row in twins.itertuples()]
-        warnings.warn(
-            f"{len(twins):,} test images are near-duplicates of training images, which flatters the probes: "
-            f"{listed(pairs, most=3)}. Remove one of each pair; `near_duplicates` lists them all.",
-            stacklevel=3,
-        )
-    return twins.dataset.tolist()
+    return pd.DataFrame(rows, columns=names)

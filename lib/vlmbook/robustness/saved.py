@@ -9,18 +9,18 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.data.files import PathLike
-from vlmbook.data.results import stamp
+from vlmbook.data.results import as_scores, stamp
 from vlmbook.datasets import imagenet
 from vlmbook.datasets.dataset import Dataset, Example
-from vlmbook.datasets.layouts import IMAGE_HEADERS
+from vlmbook.datasets.layouts import IMAGE_HEADERS, image_domains
 from vlmbook.datasets.names import spelling_key, title
 from vlmbook.errors import InputError, unknown
-from vlmbook.robustness.inputs.accuracies import find_dataset
+from vlmbook.robustness.results import find_dataset
 
 _COLUMNS = {
     "image": IMAGE_HEADERS,
     "prediction": ["pred", "predicted", "predicted_class", "predicted_label", "pred_label", "y_pred", "top1"],
-    "confidence": ["probability", "prob"],
+    "confidence": ["probability", "prob", "predicted_probability"],
     "model": ["model_name", "checkpoint"],
     "dataset": ["domain", "test_set", "shift"],
 }
@@ -29,15 +29,18 @@ Ending = tuple[str, ...]
 
 
 def read_predictions(
-    path: PathLike, datasets: Dataset | Sequence[Dataset], *, model: str | None = None
+    path: PathLike, datasets: Dataset | PathLike | Sequence[Dataset | PathLike], *, model: str | None = None
 ) -> pd.DataFrame:
-    """Another tool's table of `image` and `prediction`, as `zero_shot` would give it, with labels from `datasets`.
+    """Another tool's table of `image` and `prediction` as scores, as `zero_shot` would give them.
 
-    An image is matched by the end of its path, so the table may come from another machine. A prediction is a class's
-    label, name, wnid or index. The columns `confidence`, `model` and `dataset` are optional; the model's name is
-    otherwise `model`, or the file's. A table that covers part of a dataset is flagged as partial.
+    `datasets` give the labels. Each is a test set, or the path of a table of `image` and `label` whose images need not
+    be here. An image is matched by the end of its path, so the table may come from another machine. A prediction is a
+    class's label, name, wnid or index. The columns `confidence`, `model` and `dataset` are optional; the model's name
+    is otherwise `model`, or the file's. A table that covers part of a dataset is flagged as partial.
     """
-    path, datasets = Path(path).expanduser(), data.as_list(datasets)
+    path, given, datasets = Path(path).expanduser(), data.as_list(datasets), list[Dataset]()
+    for each in given:
+        datasets += [each] if isinstance(each, Dataset) else image_domains(each, on_disk=False)
     table = data.read_table(path, columns=_COLUMNS, required=["image", "prediction"])
     names = data.names(table.model) if "model" in table else pd.Series(model or path.stem, table.index)
     if model and names.nunique() > 1:
@@ -62,7 +65,7 @@ def read_predictions(
     found = pd.concat([part for part in parts if len(part)], ignore_index=True)
     found = found.assign(source="unknown", correct=found.label == found.prediction, skipped=0)
     columns = ["model", "source", "dataset", "image", "label", "prediction", "correct", "confidence", "path"]
-    return stamp(found[[*columns, "skipped", "expected"]], path)
+    return stamp(as_scores(found[[*columns, "skipped", "expected"]]), path)
 
 
 def _endings(path: str) -> list[Ending]:

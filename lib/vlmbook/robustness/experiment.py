@@ -1,5 +1,6 @@
-"""The test sets of one run: a reference, its shifts, and the images that are set aside to train a baseline."""
+"""The test sets of one run, the images that are set aside to train a baseline, and measuring models on them."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -11,16 +12,22 @@ import pandas as pd
 
 from vlmbook.data import as_list
 from vlmbook.data.files import PathLike
-from vlmbook.data.results import stamp
 from vlmbook.datasets import catalogue
 from vlmbook.datasets.classes import Classes
 from vlmbook.datasets.dataset import Dataset
 from vlmbook.datasets.layouts import image_domains
 from vlmbook.datasets.names import LARGE, title
 from vlmbook.errors import InputError, listed
+from vlmbook.models import GenerativeModel, Model, as_model, interpolate, load_model
+from vlmbook.robustness.predictions import accuracy
+from vlmbook.robustness.probes import probe_predictions
+from vlmbook.robustness.saved import read_predictions
+from vlmbook.robustness.scorers import knows_classes, scorer
+from vlmbook.robustness.scoring import as_table, decide, stream, zero_shot
 
 SHORT_TEMPLATE = "a photo of a {}"
 MIN_PER_CLASS = 4  # of the reference: two to train on, and two to test on
+STEPS = {"outputs": 11, "weights": 5}  # on a path between two models
 Specs = PathLike | Sequence[PathLike] | Mapping[str, int | None]
 
 
@@ -35,6 +42,8 @@ class Experiment:
     train: list[Dataset]
     notes: list[str]
     wholes: list[Dataset]  # before they were split and sampled
+    templates: list[str] | None = None  # the user's own
+    skip_unreadable: bool = False
 
     @property
     def narrowed(self) -> list[Dataset]:
@@ -42,12 +51,62 @@ class Experiment:
         reference, *shifts = self.tests
         return [reference.on_classes_of(shift) for shift in shifts if reference.covers(shift)]
 
-    def tested(self, predictions: pd.DataFrame) -> pd.DataFrame:
-        """Of predictions on the whole datasets, those on the images that every model here is tested on."""
-        rows = [(test.name, e.image, e.path, test.expected) for test in self.tests for e in test.examples]
-        images = pd.DataFrame(rows, columns=["dataset", "image", "path", "expected"])
-        kept = predictions.drop(columns=["path", "expected"]).merge(images, on=["dataset", "image"])
-        return stamp(kept, predictions)
+    def classify(self, model: Model) -> pd.DataFrame:
+        """`zero_shot` on every test set. A generative model is measured with no image too.
+
+        A model that cannot name these classes gets a linear probe as its head.
+        """
+        tables, skip = [], self.skip_unreadable
+        for each in [model, model.blind] if isinstance(model, GenerativeModel) else [as_model(model)]:
+            for test in self.tests + self.narrowed:
+                if knows_classes(each, test):
+                    tables.append(zero_shot(each, test, self.templates, skip_unreadable=skip))
+                elif self.train:
+                    tables.append(probe_predictions(each, self.train[0], test, skip_unreadable=skip))
+                else:
+                    message = f"{each.name} does not know the classes of {title(test.name)}, so it is not tested on it."
+                    warnings.warn(message, stacklevel=2)
+        return pd.concat(tables or [pd.DataFrame()], ignore_index=True)
+
+    def read(self, path: PathLike) -> pd.DataFrame:
+        """`read_predictions`, on the images that every model here is tested on."""
+        rows = [(test.name, example.image, test.expected) for test in self.tests for example in test.examples]
+        images = pd.DataFrame(rows, columns=["dataset", "image", "expected"])
+        return read_predictions(path, self.wholes).drop(columns="expected").merge(images, on=["dataset", "image"])
+
+    def mix(self, pairs: Sequence, what: str = "outputs", load: Callable[..., Model] = load_model) -> pd.DataFrame:
+        """Accuracies along the `path` from one model to another, as the `weight` of the second goes from 0 to 1.
+
+        pairs: two specs or models, or several such pairs. `load` turns a spec into a model.
+        what: "outputs" mixes their logits, which come from the store. "weights" mixes the networks (WiSE-FT), so that
+            each step is a new model that has to see every image.
+        """
+        pairs, tables = as_list(pairs), []
+        for pair in [pairs] if pairs and not isinstance(pairs[0], list | tuple) else pairs:
+            if len(as_list(pair)) != 2 or what not in STEPS:
+                raise InputError(f'Cannot mix the {what} of {pair!r}. Give two models, and "outputs" or "weights".')
+            first, second = (load(each) if isinstance(each, str) else as_model(each) for each in pair)
+            path, weights = f"{what.capitalize()} of {first.name} to {second.name}", np.linspace(0, 1, STEPS[what])
+            about = {"path": path, "first": first.name, "second": second.name, "mixing": what}
+            for test in self.tests:
+                for weight, table in zip(weights, self._steps(first, second, test, what, weights), strict=True):
+                    step = table.assign(model=f"{path} at {weight:g}", source=f"{first.source}+{second.source}")
+                    tables.append(accuracy(step).assign(weight=weight.round(6), **about))
+        return pd.concat(tables or [pd.DataFrame()], ignore_index=True)
+
+    def _steps(self, first: Model, second: Model, test: Dataset, what: str, weights: np.ndarray) -> list[pd.DataFrame]:
+        if what == "weights":
+            models = (interpolate(first, second, float(weight)) for weight in weights)
+            return [zero_shot(model, test, self.templates, skip_unreadable=self.skip_unreadable) for model in models]
+        scorers = {
+            f"{model.name} (member {place})": scorer(model, test, self.templates)
+            for place, model in enumerate([first, second], 1)
+        }
+        chunks = [
+            [decide(test, examples, (1 - weight) * a + weight * b) for weight in weights]
+            for examples, (a, b) in stream(scorers, test, self.skip_unreadable)
+        ]
+        return [as_table([chunk[step] for chunk in chunks], test, "", "", "ensemble") for step in range(len(weights))]
 
     def __repr__(self) -> str:
         lines = [f"Test on {dataset}" for dataset in self.tests + self.narrowed]
@@ -65,6 +124,7 @@ def load_experiment(
     classes: Classes | None = None,
     templates: str | Sequence[str] | None = None,
     from_hub: bool = False,
+    skip_unreadable: bool = False,
     seed: int = 0,
     optional: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> Experiment:
@@ -99,8 +159,8 @@ def load_experiment(
         loaded = [(catalogue.load_dataset(name), size) for name in catalogue.DRAWN]
     wholes = _named_apart([_prompted(dataset, templates, notes) for dataset, _ in loaded])
 
-    obstacle = _obstacle_to_probes(wholes) if train_per_class else None
-    sources = 0 if obstacle or not train_per_class else len(wholes) if every_source else 1
+    obstacle = _obstacle_to_probes(wholes) if train_per_class and len(wholes) > 1 else None
+    sources = 0 if obstacle or not train_per_class or len(wholes) < 2 else len(wholes) if every_source else 1
     train, tests = [], []
     for number, (dataset, (_, size)) in enumerate(zip(wholes, loaded, strict=True)):
         if number < sources:
@@ -109,7 +169,7 @@ def load_experiment(
         tests.append(_with_files(dataset.sample(size, seed=seed)))
     if obstacle:
         notes.append(f"No probes are trained, since {obstacle}")
-    return Experiment(tests, train, notes, wholes)
+    return Experiment(tests, train, notes, wholes, as_list(templates) or None, skip_unreadable)
 
 
 def _load(spec: PathLike, folder: PathLike | None, classes: Classes | None, from_hub: bool) -> list[Dataset]:
@@ -119,7 +179,7 @@ def _load(spec: PathLike, folder: PathLike | None, classes: Classes | None, from
         catalogue.with_pacs_files(listing.sample(1))  # raises Unreachable now, while it can be left out
         return [listing]
     if name is None and folder is None and catalogue.is_table_of_images(Path(spec).expanduser()):
-        return image_domains(spec, classes=classes)
+        return image_domains(spec, classes=classes, on_disk=False)
     return [catalogue.load_dataset(spec, folder, classes=None if name else classes, from_hub=from_hub)]
 
 
@@ -156,8 +216,8 @@ def _obstacle_to_probes(datasets: list[Dataset]) -> str | None:
     name = title(reference.name)
     if reference.name == "imagenet":
         return "ImageNet's shifts have a published baseline."
-    if not shifts:
-        return f"{name} is the only test set. Add a shift of it to `datasets`."
+    if reference.name not in catalogue.PACS and not Path(reference.examples[0].path).exists():
+        return f"the images of {name} are not here."
     counts = np.bincount(reference.targets, minlength=len(reference.classes))
     if counts.max() < MIN_PER_CLASS or (counts == 1).any():
         return f"{name} is too small to split. Give it {MIN_PER_CLASS} images of each class, or better 40."

@@ -35,7 +35,7 @@ def scorer(model: Model, dataset: Dataset, templates: Templates) -> Scorer:
             lambda paths: _pool(model.classify(paths, border=dataset.border), groups, dataset.pooling), "classifier"
         )
     if model.kind == "encoder":
-        raise InputError(f"{model.name} is an image encoder and knows no class. Measure it with probe_predictions.")
+        raise InputError(f"{model.name} is an image encoder and knows no class. Measure it with Experiment.classify.")
 
     # A name that stands twice is scored once, so that its classes tie exactly and the first wins on every machine.
     names = list(dict.fromkeys(name for category in dataset.classes for name in category.names))
@@ -53,7 +53,7 @@ def scorer(model: Model, dataset: Dataset, templates: Templates) -> Scorer:
 
 
 def knows_classes(model: Model, dataset: Dataset) -> bool:
-    """Whether `zero_shot` can measure a model on these classes. If not, `probe_predictions` can."""
+    """Whether `zero_shot` can measure a model on these classes. If not, a probe can be its head."""
     if model.kind != "classifier":
         return model.kind != "encoder"
     try:
@@ -139,7 +139,7 @@ def _output_groups(model: Model, dataset: Dataset) -> Groups:
             return [category.imagenet for category in dataset.classes]
         raise _OtherClasses(
             f"{model.name} knows only ImageNet's classes, and those of {dataset.name} are not mapped to them. "
-            "Map them to wnids with `classes`, or measure it with probe_predictions."
+            "Map them to wnids with `classes`, or measure it with Experiment.classify."
         )
     if names:
         return _by_name(model.name, names, dataset)

@@ -12,7 +12,8 @@ from vlmbook.data.files import PathLike
 from vlmbook.data.tables import is_table
 from vlmbook.datasets.names import BENCHMARKS, canonical_together, is_known, require_one_spelling, title
 from vlmbook.errors import InputError, listed, unknown
-from vlmbook.robustness.inputs import published_layouts, wide
+from vlmbook.robustness import wide
+from vlmbook.robustness.published_layouts import LAYOUTS, with_tags
 
 COLUMNS = {
     "model": ["model_name", "name", "checkpoint", "run_name"],
@@ -143,7 +144,7 @@ def _read(path: Path, unit: str | None, datasets: Sequence[str], model: Sequence
     headers, table.attrs = table.attrs["headers"], {}
     in_percent = {column for column, header in headers.items() if _PERCENT.search(header)}
     percent: bool | pd.Series = "accuracy" in in_percent
-    layout = next((layout for layout in published_layouts.LAYOUTS if layout.marks <= set(table)), None)
+    layout = next((layout for layout in LAYOUTS if layout.marks <= set(table)), None)
     if layout:
         asked = wide.columns_named(headers, datasets) | {name: name for name in datasets if "dataset" in table}
         table, unit = layout.restate(table, path, asked), unit or layout.unit
@@ -159,7 +160,7 @@ def _read(path: Path, unit: str | None, datasets: Sequence[str], model: Sequence
         if (blank := _text(table, column) == "").any():
             raise InputError(f"{path}, row {blank.idxmax()}: the {column} is empty. Fill it in on every row.")
     if "pretrained" in table:
-        table = published_layouts.with_tags(table)
+        table = with_tags(table)
 
     language, dataset = _text(table, "language"), _text(table, "dataset")
     language_mark = (" [" + language + "]").mask(language.isin(["", "en"]), "")
