@@ -80,7 +80,7 @@ class Differences:
         return table.sort_values("estimate", key=abs, ascending=False, kind="stable", ignore_index=True)
 
     def _matches(self, accuracy: float) -> bool:
-        """On a sample of the test set, the expected number is of other images too, so the sample's interval is added."""
+        """On a sample of the test set, the expected number is of other images too, so its interval is added."""
         n = len(self._hits)
         lower, upper = (
             stats.exact_interval(accuracy, n) if n < self.predictions.expected.max() else (accuracy, accuracy)

@@ -5,6 +5,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,8 @@ _VL_COMPO = {
     "elevator_cifar10": "CIFAR-10",
     "elevator_cifar100": "CIFAR-100",
 }
+_RETRIEVAL = {"mscoco": "coco", "flickr": "flickr30k"}
+_DIRECTIONS = {"image": "text_to_image", "text": "image_to_text"}  # by what is retrieved
 _SCALING_SOURCES = {"real": "real", "syn": "synthetic", "synreal": "real+synthetic"}
 # Parts of a timm name that mean training on more than ImageNet-1k.
 _TIMM_MORE_DATA = r"\..*(?:in\d\dk|jft|ig1b|yfcc|laion|openai|webli|swag|seer|ssld|m3\dm|clip_|usi_)"
@@ -55,7 +58,14 @@ def with_tags(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def open_clip(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataFrame:
+    """Its retrieval table gives datasets such as "coco text_to_image R@1", with `benchmark`, `direction` and `k`."""
     datasets = {column: canonical(column) for column in table if canonical(column) in BENCHMARKS}
+    recalls = {
+        f"{theirs}_{found}_retr_r_{k}": {"benchmark": benchmark, "direction": direction, "k": k}
+        for (theirs, benchmark), (found, direction), k in product(_RETRIEVAL.items(), _DIRECTIONS.items(), (1, 5, 10))
+    }
+    about = pd.DataFrame.from_dict(recalls, orient="index").filter(table.columns, axis="index")
+    datasets |= {row.Index: f"{row.benchmark} {row.direction} R@{row.k}" for row in about.itertuples()}
     table = with_tags(table)
     scores = table[list(datasets)].apply(data.numbers, where=path).set_axis(table.model)
     reasons = {}
@@ -70,7 +80,8 @@ def open_clip(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.Data
         elif scores.loc[model].max() < 0.025:
             reasons[model] = "collapsed: under 2.5% on every test set"
     table = table.assign(excluded=table.model.map(reasons))
-    return lengthen(table, asked | datasets, ["model", "source", "excluded"])
+    long = lengthen(table, asked | datasets, ["model", "source", "excluded"])
+    return long.join(about.rename(index=datasets), on="dataset") if len(about) else long
 
 
 def scaling_laws(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataFrame:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.data.files import PathLike
-from vlmbook.data.tables import is_table
+from vlmbook.data.results import stamp
+from vlmbook.data.tables import tables_under
 from vlmbook.datasets.names import BENCHMARKS, canonical_together, is_known, require_one_spelling, title
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.robustness import wide
@@ -46,7 +47,7 @@ def read_results(
 ) -> pd.DataFrame:
     """Accuracies, as fractions, from a file, a list of files or a folder of them.
 
-    Reads open_clip's, the scaling laws', the ImageNet testbed's, timm's and vl_compo's tables, CLIP_benchmark's
+    Reads open_clip's two, the scaling laws', the ImageNet testbed's, timm's and vl_compo's tables, CLIP_benchmark's
     results, and any table with a row for each `model` and `dataset`, or with a column for each dataset. `datasets`
     names such columns where they are not benchmarks; in a table with no benchmark, every column of accuracies is one.
     `model` names the column, or the columns, that name a model. `unit`, "percent" or "fraction", settles a table that
@@ -70,7 +71,7 @@ def read_accuracies(
     if unit is not None and unit not in UNITS:
         raise unknown("unit", unit, UNITS)
     given = [Path(str(each)).expanduser() for each in data.as_list(path)]
-    files = [file for each in given for file in (_tables_in(each) if each.is_dir() else [each])]
+    files = [file for each in given for file in (tables_under(each) if each.is_dir() else [each])]
     if not files:
         raise InputError(f"There is no table of results in {path}. Give a CSV, JSON, Parquet or xlsx file.")
     table = pd.concat([_read(file, unit, datasets, model, least) for file in files], keys=map(str, files))
@@ -88,7 +89,6 @@ def read_accuracies(
     table = table.reset_index(drop=True)
     table.loc[table.index[table.excluded == ""][again.to_numpy()], "excluded"] = "repeats an earlier row"
     _report_lookalikes(list(table.dataset.unique()), files[0])
-    table.attrs = {"vlmbook": {"origin": f"read from {', '.join(each.name for each in given)}"}}
     return table
 
 
@@ -106,9 +106,7 @@ def published(name: str) -> pd.DataFrame:
     """A published table as it ships with vlmbook: "open_clip", "scaling_laws", "testbed", "timm" or "vl_compo"."""
     if name not in PUBLISHED:
         raise unknown("published table", name, PUBLISHED)
-    table = data.recorded(f"accuracies_{name}")
-    table.attrs["title"] = f"{name} table"
-    return table
+    return data.recorded(f"accuracies_{name}")
 
 
 def excluded(accuracies: pd.DataFrame) -> pd.DataFrame:
@@ -128,10 +126,6 @@ def exclude_below(accuracies: pd.DataFrame, floor: float, *, reference: str = "i
     reasons = _reasons(accuracies)
     reason = f"under the floor of {floor:.0%} on {title(reference)}"
     return accuracies.assign(excluded=reasons.mask(accuracies.model.isin(weak) & (reasons == ""), reason))
-
-
-def _tables_in(folder: Path) -> list[Path]:
-    return sorted(filter(is_table, folder.iterdir()))
 
 
 def _read(path: Path, unit: str | None, datasets: Sequence[str], model: Sequence[str], least: int) -> pd.DataFrame:
@@ -174,7 +168,7 @@ def _read(path: Path, unit: str | None, datasets: Sequence[str], model: Sequence
     for column in wide.COUNTS & set(table):
         table[column] = data.numbers(table[column], path, whole=column != "compute", header=headers.get(column))
     table = table.assign(accuracy=accuracy, excluded=reasons, **_sizes(table, path, headers))
-    return table[_FIRST + [column for column in table if column not in _FIRST]]
+    return stamp(table[_FIRST + [column for column in table if column not in _FIRST]].copy(), path)
 
 
 def _joined(table: pd.DataFrame, wanted: Sequence[str], path: Path) -> pd.Series:
