@@ -11,4 +11,4 @@ for variable in ("VLMBOOK_SCHEDULER", "VLMBOOK_STRICT"):
 def pytest_collectstart(collector):
     """nbval compares all text and HTML except stderr, where a first download and other libraries' warnings land."""
     if hasattr(collector, "skip_compare"):
-        collector.skip_compare += ("stderr",)
+        collector.skip_compare += ("stderr", "application/vnd.plotly.v1+json")

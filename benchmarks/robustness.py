@@ -18,7 +18,8 @@ from sklearn.preprocessing import normalize
 from tests.tiny import open_clip_folder
 
 from vlmbook import robustness
-from vlmbook.robustness.measure.features import PENALTY
+from vlmbook.datasets.dataset import Dataset
+from vlmbook.robustness.probes import PENALTY
 
 CLASSES = 7
 # A small model leaves the time and memory of the code around it in plain view.
@@ -58,7 +59,7 @@ def streaming(scratch: Path, n: int) -> list[dict]:
 class Stored:
     """A backbone whose features are already known, and as wide as ResNet-50's."""
 
-    def __init__(self, datasets: list[robustness.Dataset]) -> None:
+    def __init__(self, datasets: list[Dataset]) -> None:
         rng = np.random.default_rng(0)
         centres = 0.1 * rng.standard_normal((CLASSES, 2048), np.float32)
         examples = [example for dataset in datasets for example in dataset.examples]

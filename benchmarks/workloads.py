@@ -12,6 +12,7 @@ from tests.arena.simulate import SimulatedArena
 
 from benchmarks.composition import guessed, many_graphs
 from vlmbook import arena, composition, robustness
+from vlmbook.datasets.names import SHIFTS
 
 Jobs = dict[str, Callable[[], object]]
 
@@ -68,15 +69,14 @@ def pair_files(folder: Path, count: int) -> Jobs:
 def accuracies(folder: Path, count: int) -> Jobs:
     rng = np.random.default_rng(0)
     names = {"model": [f"model {i}" for i in range(count)], "source": rng.choice(list("abcdefgh"), count)}
-    scores = {name: rng.uniform(30, 85, count).round(2) for name in ("imagenet", *robustness.SHIFTS)}
+    scores = {name: rng.uniform(30, 85, count).round(2) for name in ("imagenet", *SHIFTS)}
     pd.DataFrame(names | scores).to_csv(folder / "results.csv", index=False)
     table = robustness.read_results(folder / "results.csv")
     return {
         "robustness.read_results": partial(robustness.read_results, folder / "results.csv"),
         "effective_robustness": partial(robustness.effective_robustness, table, table),
-        "rank_sources": partial(robustness.rank_sources, table),
-        "compare_sources": partial(robustness.compare_sources, table),
-        "scale_effects": partial(robustness.scale_effects, table.assign(pairs=rng.lognormal(18, 2, len(table)))),
+        "fit_trends": lambda: robustness.fit_trends(robustness.trend_points(table)),
+        "source_gaps": lambda: robustness.source_gaps(robustness.trend_points(table)),
     }
 
 
@@ -87,8 +87,7 @@ def predictions(folder: Path, count: int) -> Jobs:
     table = table.assign(label=rng.integers(1000, size=count).astype(str), correct=rng.random(count) < 0.7)
     return {
         "accuracy": partial(robustness.accuracy, table),
-        "compare_models": partial(robustness.compare_models, table, "a", "b"),
-        "class_drops": partial(robustness.class_drops, table, "a", "shift"),
+        "suspect_labels": partial(robustness.suspect_labels, table.assign(prediction=table.label.iloc[::-1].array)),
     }
 
 

@@ -4,7 +4,7 @@
 # Samples of the public data, sized for a laptop.
 default:
   10_zero_shot: &sample_photos
-    datasets: {pacs_photo: 140, pacs_art_painting: 70, pacs_cartoon: 70, pacs_sketch: 70} # images to test on
+    datasets: {imagenet_samples: 96, geirhos_edges: 60, geirhos_silhouettes: 60, geirhos_cue_conflict: 60} # images to test on
     precision: auto
   11_effective_robustness:
   21_elo_leaderboard:

@@ -16,7 +16,7 @@ from torch.nn.functional import cross_entropy
 from vlmbook import data, robustness
 
 BACKBONE = "resnet18.a1_in1k"
-SET_ASIDE = 20  # of each class, by the default run
+SET_ASIDE = 20  # of each class, by notebook 10
 EPOCHS, BATCH, LEARNING_RATE = 3, 20, 3e-4
 
 
@@ -60,7 +60,8 @@ def train_pair(folder: Path) -> None:
 
 def measure(folder: Path) -> None:
     pair = f"probe=timm:{folder / 'probe'},fine-tuned=timm:{folder / 'tuned'}"
-    settings = [f"fine_tuned={pair}", "models=[]", "precision=float32"]
+    datasets = "datasets={pacs_photo: 140, pacs_art_painting: 70, pacs_cartoon: 70, pacs_sketch: 70}"
+    settings = [f"fine_tuned={pair}", datasets, "models=[]", "backbones=timm:" + BACKBONE, "precision=float32"]
     command = ["figures", "--only", "10", "--strict", "--output", str(folder / "figures"), "--set", *settings]
     subprocess.run([sys.executable, "-m", "vlmbook", *command], check=True)
     path = data.load_table(folder / "figures/10_zero_shot/fine_tuning.parquet")

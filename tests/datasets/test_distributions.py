@@ -238,7 +238,7 @@ def test_another_tools_predictions(tree, tmp_path, oracle):
     ]
     accuracies = robustness.accuracy(theirs)
     assert (accuracies.partial.tolist(), vb.origin(accuracies)) == ([False, True], "read from theirs.csv")
-    assert robustness.confident_errors(theirs).path.tolist() == [datasets[0].paths[1]]
+    assert theirs.path[~theirs.correct].tolist() == [datasets[0].paths[1]]
 
     file.write_text("image,prediction\ncat/0.png,1\ndog/0.png,1\n")
     with pytest.warns(UserWarning, match="0 being 'cat'"):

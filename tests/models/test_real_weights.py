@@ -9,6 +9,7 @@ from PIL import Image
 import vlmbook as vb
 from tests.models.test_adapters import TEXTS, assert_same, opened
 from vlmbook import robustness
+from vlmbook.datasets.dataset import Dataset
 from vlmbook.engine import hardware
 from vlmbook.models import load_language_model
 from vlmbook.models.adapters import pretrained
@@ -76,7 +77,7 @@ def test_recorded_differences_can_be_measured_again(siglip2, mirror):
     examples = [
         e._replace(target=classes.index(photos.classes[e.target])) for e in photos.examples if e.image in images
     ]
-    few = robustness.Dataset("few", classes, tuple(examples))
+    few = Dataset("few", classes, tuple(examples))
     again = robustness.why_different(siglip2, few, templates="a photo of a {}.", only=changes).predictions
     predicted = [table.set_index(["change", "image"]).prediction.to_dict() for table in (again, rows)]
     assert predicted[0] == predicted[1]

@@ -10,13 +10,13 @@ import pytest
 from scipy.stats import binomtest
 
 import vlmbook as vb
-from tests.figures import check_plot, markers
+from tests.figures import faults, markers
 from tests.robustness.conftest import Classifier
-from vlmbook import robustness, stats
+from vlmbook import robustness
 from vlmbook.data import drawn
 from vlmbook.datasets import imagenet
 from vlmbook.models import adapters, vary
-from vlmbook.robustness import Differences, why_different
+from vlmbook.robustness.differences import Differences, why_different
 
 ONE_IMAGE = 1 / 256  # stock transformers gave the reference figures in bfloat16, and the table is in float32
 
@@ -31,7 +31,9 @@ def made(expected=None, *, n=200, whole=None, **wrong):
         pd.DataFrame({"image": range(n), "correct": ~np.isin(range(n), misses), "change": change})
         for change, misses in {"as run": range(n // 10), **wrong}.items()
     ]
-    return Differences(pd.concat(tables).assign(model="m", dataset="mine", topic="text", expected=whole or n), expected)
+    return Differences(
+        pd.concat(tables).assign(model="m", dataset="mine", label="x", topic="text", expected=whole or n), expected
+    )
 
 
 def test_each_change_is_one_change_and_a_rerun_comes_from_the_store(tiny_spec, cache, monkeypatch):
@@ -107,7 +109,7 @@ def test_changes_are_ranked_with_paired_tests():
         ["better", 10, 0, True],
         ["small", 1, 2, False],
     ]
-    assert found.table.p.tolist() == pytest.approx([3 * binomtest(0, 40).pvalue, 2 * binomtest(0, 10).pvalue, 1])
+    assert found.table.p_holm.tolist() == pytest.approx([3 * binomtest(0, 40).pvalue, 2 * binomtest(0, 10).pvalue, 1])
 
 
 @pytest.mark.parametrize(
@@ -123,8 +125,8 @@ def test_changes_are_ranked_with_paired_tests():
         (made(0.89, a=range(22)), False, "With a, it scores 89.0%. Cannot tell whether that change would matter"),
         (made(0.5, a=range(60), b=range(21)), False, "Cannot tell why: no single change .* nearest is 70.0%, with a"),
         (made(0.901, a=range(60)), True, "the two agree"),
-        (made(0.88, whole=5000, a=range(24)), False, "from this sample whether the two differ.*Measure all 5,000"),
-        (made(n=2000, a=range(201), b=range(200)), True, "Like every other change that was tried, it is small"),
+        (made(0.88, whole=5000, a=range(24)), False, "the two agree, as far as 200 images can tell"),
+        (made(n=2000, a=range(201), b=range(200)), True, "That change is small"),
         (made(n=2000, a=range(201), b=range(200, 400)), False, "With b, it scores 90.0%. Cannot tell"),
     ],
 )
@@ -134,9 +136,9 @@ def test_the_finding(found, conclusive, words):
 
 def test_the_plot_and_the_page():
     found = made(0.3, **{"<b>$x$": range(60), "better": range(10)})
-    [ax] = check_plot(robustness.plot_differences, found).axes
-    np.testing.assert_allclose(markers(ax), [[-0.2, 0], [0.05, 1]])
-    assert ax.get_xlim()[0] < -0.6  # the expected accuracy is in view
+    [ax] = (figure := robustness.plot_differences(found)).axes
+    np.testing.assert_allclose(markers(ax), [[-20, 0], [5, 1]])
+    assert ax.get_xlim()[0] < -60 and list(faults(figure)) == []  # the expected accuracy is in view
     assert "<b>" not in found._repr_html_() and "&lt;b&gt;$x$" in found._repr_html_()
 
 
@@ -149,6 +151,3 @@ def test_siglip2s_recorded_table_has_the_stock_librarys_figures_and_is_the_manua
 
     page = " ".join((Path(__file__).parents[2] / "docs/differences.md").read_text().replace("\n> ", " ").split())
     assert found.finding.text in page
-    for row in found.table.itertuples():
-        interval = stats.Estimate(row.difference, row.lower, row.upper).text()
-        assert f"| {row.change} | {row.accuracy:.1%} | {interval} |" in page

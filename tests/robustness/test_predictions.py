@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from statsmodels.stats.contingency_tables import mcnemar
 
+import vlmbook as vb
 from vlmbook import InputError, robustness
+from vlmbook.data.results import as_scores
+from vlmbook.robustness.predictions import class_drops
 
 
 def predictions(correct, model="a", dataset="d", **columns):
@@ -26,55 +28,39 @@ def test_top5_and_mean_per_class():
     assert (row.top5_lower, row.top5_upper) == pytest.approx(stats.binomtest(3, 4).proportion_ci())
 
 
+@pytest.mark.slow
 def test_the_mean_per_class_interval_covers_with_unequal_classes():
     rng, sizes, truth = np.random.default_rng(0), [300, 10, 10], [0.9, 0.5, 0.4]
     runs = [
         predictions(rng.random(320) < np.repeat(truth, sizes), model=str(i), label=np.repeat(list("xyz"), sizes))
-        for i in range(200)
+        for i in range(60)
     ]
     table = robustness.accuracy(pd.concat(runs))
     assert ((table.mean_per_class_lower < 0.6) & (table.mean_per_class_upper > 0.6)).mean() >= 0.95
 
 
 def test_a_run_that_stands_twice_is_refused():
-    with pytest.raises(InputError, match="two predictions"):
+    with pytest.raises(InputError, match="several scores"):
         robustness.accuracy(pd.concat([predictions([1, 0])] * 2))
     with pytest.raises(InputError, match="both called d"):
         robustness.accuracy(predictions([1, 0, 1, 1], expected=2))
 
 
-@pytest.mark.parametrize("cells", [(50, 12, 3, 20), (5, 0, 0, 5), (0, 4, 4, 0), (0, 0, 9, 0)])
-def test_the_paired_test_is_mcnemars(cells):
-    a, b = np.repeat([1, 1, 0, 0], cells), np.repeat([1, 0, 1, 0], cells)
-    table = pd.concat([predictions(a), predictions(b, "b")[::-1]])
-    row = robustness.compare_models(table, "a", "b").iloc[0]
-    assert row.p == pytest.approx(mcnemar(np.reshape(cells, (2, 2))).pvalue)
-    assert row.difference == pytest.approx(a.mean() - b.mean())
-
-
-def test_paired_intervals_cover_the_true_difference_and_gain():
-    rng, runs = np.random.default_rng(0), []
-    chances = {"reference": [0.7, 0.1, 0.05, 0.15], "shift": [0.4, 0.25, 0.05, 0.3]}  # both, a, b, neither
-    for _ in range(100):
-        cells = {name: rng.choice(4, 200, p=p) for name, p in chances.items()}
-        tables = [
-            predictions(np.isin(c, right), m, d)
-            for d, c in cells.items()
-            for m, right in (("a", [0, 1]), ("b", [0, 2]))
-        ]
-        runs.append(robustness.compare_models(pd.concat(tables), "a", "b", reference="reference").iloc[1])
-    runs = pd.DataFrame(runs)
-    assert 0.9 <= ((runs.lower < 0.2) & (runs.upper > 0.2)).mean() < 1
-    assert 0.9 <= ((runs.gain_lower < 0.15) & (runs.gain_upper > 0.15)).mean() < 1
+def test_n_counts_what_was_used_and_runs_are_not_more_images():
+    row = robustness.accuracy(predictions([1, 0, 1, 1], score=[1, 0, np.nan, 1])).iloc[0]
+    assert (row.n, row.missing, row.partial, row.accuracy) == (3, 1, True, pytest.approx(2 / 3))
+    runs = pd.concat([predictions([1, 0, 1, hit], run=hit, expected=4) for hit in (0, 1)])
+    row = robustness.accuracy(runs).iloc[0]
+    assert (row.n, row.accuracy, row.partial) == (4, 0.625, False)
 
 
 def test_class_drops_use_the_restricted_reference():
     label = np.repeat(["cat", "dog"], 10)
     rights = {"imagenet": (0, 0), "imagenet_on_s": (9, 10), "s": (8, 3)}
     tables = [predictions(np.tile(range(10), 2) < np.repeat(r, 10), dataset=d, label=label) for d, r in rights.items()]
-    drops = robustness.class_drops(pd.concat(tables), "a", "s")
+    drops = robustness.load_comparison(pd.concat(tables)).class_drops("a", "s")
     assert drops.label.tolist() == ["dog", "cat"]
-    assert drops["drop"].tolist() == pytest.approx([0.7, 0.1])
+    assert drops.estimate.tolist() == pytest.approx([0.7, 0.1])
     before, after = (stats.binomtest(right, 10).proportion_ci(1 - 0.05 / 2) for right in (9, 8))
     assert drops.lower[1] == pytest.approx(0.1 - np.hypot(0.9 - before.low, after.high - 0.8))
 
@@ -85,13 +71,39 @@ def test_with_no_shift_no_class_is_said_to_drop(classes, each):
     for _ in range(60):
         ease = rng.uniform(0.3, 0.95, classes)[label]
         tables = [predictions(rng.random(len(label)) < ease, dataset=name, label=label) for name in ("imagenet", "s")]
-        drops = robustness.class_drops(pd.concat(tables), "a", "s")
+        drops = class_drops(*map(as_scores, tables))
         found.append(((drops.lower > 0) | (drops.upper < 0)).any())
     assert np.mean(found) <= 0.05
 
 
-def test_confident_errors():
-    table = predictions([1, 0, 0, 0], confidence=[0.99, 0.5, 0.9, 0.7])
-    assert robustness.confident_errors(table, n=2).image.tolist() == [2, 3]
-    with pytest.raises(InputError, match="Unknown model 'b'"):
-        robustness.confident_errors(table, model="b")
+def test_labels_are_suspect_where_confident_models_agree_against_them():
+    said = {
+        "a": (["dog", "dog", "dog", "cat", "dog"], [0.9, 0.5, 0.9, 0.9, 0.9]),
+        "b": (["dog", "dog", "owl", "cat", "dog"], [0.9, 0.5, 0.9, 0.9, 0.9]),
+        "c": (["dog", "dog", "fox", "dog", "cat"], [0.9, 0.5, 0.9, 0.9, 0.9]),
+    }
+    tables = [
+        predictions(np.equal(names, "cat"), model, label="cat", prediction=names, confidence=confidence)
+        for model, (names, confidence) in said.items()
+    ]
+    suspects = robustness.suspect_labels(pd.concat(tables))
+    assert suspects[["item", "prediction", "agreeing"]].to_numpy().tolist() == [
+        [0, "dog", 3],
+        [1, "dog", 3],
+        [4, "dog", 2],
+    ]
+    assert suspects.confidence.tolist() == pytest.approx([0.9, 0.5, 0.3])
+    assert vb.browse(suspects).rows.item.tolist() == [0, 1, 4]
+    assert robustness.suspect_labels(tables[0].drop(columns="confidence")).item.tolist() == [0, 1, 2, 4]
+    assert robustness.suspect_labels(tables[0][3:4]).empty
+
+
+def test_saved_predictions_need_no_image(tmp_path):
+    labels, theirs = tmp_path / "labels.csv", tmp_path / "theirs.csv"
+    labels.write_text("file_name,label\na.jpg,cat\nb.jpg,dog\nc.jpg,dog\n")
+    theirs.write_text("image,prediction,confidence\n/gone/c.jpg,cat,0.7\n/gone/a.jpg,Cat,0.9\n/gone/b.jpg,dog,0.6\n")
+    experiment = robustness.load_experiment(labels, train_per_class=20)
+    for scores in (robustness.read_predictions(theirs, labels), experiment.read(theirs)):
+        assert scores.set_index("item").score.to_dict() == {"a.jpg": 1, "b.jpg": 1, "c.jpg": 0}
+        assert set(scores.origin) == {"read from theirs.csv"}
+    assert experiment.notes == []

@@ -9,7 +9,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.preprocessing import normalize
 
 from vlmbook import InputError, robustness
-from vlmbook.robustness.measure import features, separation
+from vlmbook.robustness import features, probes
 
 from .conftest import Pixels
 
@@ -27,20 +27,18 @@ def rows_of(dataset):
 def test_a_probe_is_scikit_learns(count, width, classes):
     rng = np.random.default_rng(0)
     rows, queries, targets = normalize(rng.normal(size=(count, width))), rng.normal(size=(30, width)), np.arange(count)
-    peer = RidgeClassifier(alpha=features.PENALTY).fit(rows, targets % classes)
-    scores = features.fit_probe(rows, targets % classes, classes).scores(queries)
+    peer = RidgeClassifier(alpha=probes.PENALTY).fit(rows, targets % classes)
+    scores = probes.fit_probe(rows, targets % classes, classes).scores(queries)
     np.testing.assert_allclose(scores[:, 1] if classes == 2 else scores, peer.decision_function(queries), atol=1e-4)
 
 
-def test_a_whole_source_gives_scikit_learns_accuracy_and_mistakes_once(sets):
+def test_a_whole_source_gives_scikit_learns_accuracy_once(sets):
     photos, sketches, _ = sets
-    [row] = robustness.probe_results(Pixels(), photos, sketches, shots=24, mistakes=99).itertuples()
-    said = RidgeClassifier(alpha=features.PENALTY).fit(rows_of(photos), photos.targets).predict(rows_of(sketches))
+    [row] = robustness.probe_results(Pixels(), photos, sketches, shots=24).itertuples()
+    said = RidgeClassifier(alpha=probes.PENALTY).fit(rows_of(photos), photos.targets).predict(rows_of(sketches))
     wrong = np.flatnonzero(said != sketches.targets)
     assert (row.accuracy, row.n, row.partial) == (pytest.approx(1 - len(wrong) / 72), 72, False)
-    assert row.mistakes == [sketches.examples[i].image for i in wrong] != []
-    assert row.mistaken_for == [sketches.classes[i].label for i in said[wrong]]
-    by_image = robustness.probe_predictions(Pixels(), photos, sketches)
+    by_image = probes.probe_predictions(Pixels(), photos, sketches)
     assert by_image.prediction.tolist() == [sketches.classes[i].label for i in said]
 
 
@@ -57,13 +55,13 @@ def test_there_is_a_model_for_each_backbone_source_size_and_seed(sets):
 
 def test_no_image_is_both_trained_and_tested_on_whatever_its_name(sets, domains, tmp_path):
     copy = robustness.image_folder(shutil.copytree(domains[0], tmp_path / "copy"))
-    [pool], tests = separation.separate([sets[0]], [sets[0], copy], 4, seed=0)
+    [pool], tests = features.separate([sets[0]], [sets[0], copy], 4, seed=0)
     for test in tests:
         assert (len(pool), len(test)) == (24, 48)
         assert {example.image for example in pool.examples}.isdisjoint(example.image for example in test.examples)
     few = replace(sets[1], examples=sets[1].examples + sets[0].examples[:2])
     with pytest.warns(UserWarning, match="2 training images of photos are copies of test images"):
-        [pool], [test] = separation.separate([sets[0]], [few], 4, seed=0)
+        [pool], [test] = features.separate([sets[0]], [few], 4, seed=0)
     assert (len(pool), len(test)) == (70, 74)
 
 
@@ -77,17 +75,19 @@ def test_near_duplicates_are_reported(sets, domains, tmp_path):
 
 def test_classes_are_matched_by_name_and_not_by_place(sets, domains, tmp_path):
     fewer = shutil.copytree(domains[1], tmp_path / "fewer", ignore=shutil.ignore_patterns("cat"))
-    assert robustness.probe_predictions(Pixels(), sets[0], robustness.image_folder(fewer)).correct.mean() > 0.8
+    assert probes.probe_predictions(Pixels(), sets[0], robustness.image_folder(fewer)).correct.mean() > 0.8
     with pytest.raises(InputError, match="shows 'cat', and fewer has no such image"):
         robustness.probe_results(Pixels(), robustness.image_folder(fewer), sets[0], shots=1)
 
 
 def test_a_mixture_and_its_ensemble_have_the_size_of_their_parts(domains, monkeypatch):
-    sizes, fit = [], features.fit_probe
+    sizes, fit = [], probes.fit_probe
     monkeypatch.setattr(
-        "vlmbook.robustness.measure.probes.fit_probe", lambda rows, *rest: sizes.append(len(rows)) or fit(rows, *rest)
+        "vlmbook.robustness.probes.fit_probe", lambda rows, *rest: sizes.append(len(rows)) or fit(rows, *rest)
     )
-    table = robustness.source_and_size_results(domains[:2], Pixels(), shots=[4], seeds=1)
+    experiment = robustness.load_experiment(domains[:2], train_per_class=8, every_source=True)
+    mixtures = [("photos", "sketches")]
+    table = robustness.probe_results(Pixels(), experiment.train, experiment.tests, 4, 1, mixtures=mixtures)
     assert list(table.source.unique()) == ["photos", "sketches", "photos+sketches", "ensemble of photos and sketches"]
     assert sizes == [12, 12, 12, 6, 6]
 

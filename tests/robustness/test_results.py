@@ -4,9 +4,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import expit, logit
 
 from vlmbook import InputError, data, robustness
-from vlmbook.datasets.names import canonical_together
+from vlmbook.datasets.names import SHIFTS, canonical_together
+from vlmbook.robustness.results import PUBLISHED, exclude_below, published
+from vlmbook.robustness.trends import usable
 
 CLEAN = [("NA", "LAION", "imagenet", 0.633), ("NA", "LAION", "imagenet_r", 0.7), ("007", "unknown", "imagenet", 0.5)]
 
@@ -31,7 +34,7 @@ def rows(table):
     ],
 )
 def test_tables_as_people_save_them(tmp_path, text):
-    table = robustness.usable(read(tmp_path, text))
+    table = usable(read(tmp_path, text))
     assert rows(table) == CLEAN
     assert table.n.tolist() == [50_000, 30_000, 50_000]
 
@@ -119,7 +122,7 @@ def test_a_header_can_say_percent(tmp_path):
 
 def test_rows_without_use_are_kept_with_a_reason(tmp_path):
     table = read(tmp_path, "model,dataset,accuracy\na,imagenet,0.5\na,imagenet,0.5\nb,imagenet,\nc,imagenet,0.1\n")
-    listed = robustness.excluded(robustness.exclude_below(table, 0.3))
+    listed = robustness.excluded(exclude_below(table, 0.3))
     assert listed.reason.tolist() == [
         "repeats an earlier row",
         "no top-1 accuracy",
@@ -164,16 +167,17 @@ def test_clip_benchmarks_probes_are_models_of_their_own(tmp_path):
     assert rows(from_json) == rows(built) == expected
 
 
-@pytest.mark.parametrize("name", robustness.PUBLISHED)
+@pytest.mark.parametrize("name", PUBLISHED)
 def test_the_shipped_tables_restate_the_published_files(mirror, name):
-    files = list(data.fetch_all(robustness.PUBLISHED[name]).values())
-    pd.testing.assert_frame_equal(robustness.read_results(files), robustness.published(name), check_dtype=False)
+    files = list(data.fetch_all(PUBLISHED[name]).values())
+    ours, shipped = (table.drop(columns="origin") for table in (robustness.read_results(files), published(name)))
+    pd.testing.assert_frame_equal(ours, shipped, check_dtype=False)
 
 
 def test_open_clips_table():
-    table = robustness.published("open_clip")
+    table = published("open_clip")
     openai = table[table.model == "ViT-B-32/openai"].set_index("dataset").accuracy
-    assert openai[["imagenet", *robustness.SHIFTS]].tolist() == [0.6332, 0.5592, 0.6933, 0.4229, 0.4431]
+    assert openai[["imagenet", *SHIFTS]].tolist() == [0.6332, 0.5592, 0.6933, 0.4229, 0.4431]
     assert (table.model.nunique(), (table.source == "unknown").sum()) == (121, 0)
     reasons = robustness.excluded(table).set_index("model").reason
     assert reasons.str[:8].value_counts().to_dict() == {"run with": 5, "the same": 4, "collapse": 1}
@@ -241,11 +245,20 @@ def test_unicode_forms_and_spaces_make_one_name(tmp_path):
 
 
 def test_vl_compos_controlled_runs():
-    runs = robustness.published("vl_compo").query("family == 'Scaling'")
+    runs = published("vl_compo").query("family == 'Scaling'")
     assert runs.groupby("source").pairs.nunique().to_dict() == {"real": 10, "real+synthetic": 10, "synthetic": 10}
-    trends = robustness.source_trends(runs, "CIFAR-100")
-    predicted = [trends[source].predict(0.459) for source in ("real", "synthetic", "real+synthetic")]
-    assert predicted == pytest.approx([0.589, 0.170, 0.564], abs=0.001)
+    trends = robustness.fit_trends(robustness.trend_points(runs, "CIFAR-100")).set_index("source")
+    predicted = expit(trends.slope * logit(0.459) + trends.intercept)[["real", "synthetic", "real+synthetic"]]
+    assert predicted.tolist() == pytest.approx([0.589, 0.170, 0.564], abs=0.001)
+
+
+def test_open_clips_retrieval_table(tmp_path):
+    header = "name,pretrained,params (M),FLOPs (B),Average score,Flickr image retr. R@1,MSCOCO text retr. R@10"
+    table = read(tmp_path, f"{header},WinoGAViL jaccard score 5\nViT-B-32,openai,151,14,0.6,0.5878,0.8352,0.5\n")
+    assert table[["model", "dataset", "benchmark", "direction", "k", "accuracy"]].to_numpy().tolist() == [
+        ["ViT-B-32/openai", "flickr30k text_to_image R@1", "flickr30k", "text_to_image", 1, 0.5878],
+        ["ViT-B-32/openai", "coco image_to_text R@10", "coco", "image_to_text", 10, 0.8352],
+    ]
 
 
 def test_a_published_table_gives_other_test_sets_on_request(mirror):

@@ -11,7 +11,8 @@ from vlmbook import InputError, robustness
 from vlmbook.datasets.dataset import Category, Dataset, Example
 from vlmbook.models.conversations import Chat, ChatFailure, parts_of
 from vlmbook.models.replies import Reply
-from vlmbook.robustness.measure import scorers, scoring
+from vlmbook.robustness import scorers, scoring
+from vlmbook.robustness.experiment import Experiment
 
 from .conftest import Classifier, index_shown
 
@@ -23,6 +24,10 @@ def fish(tree):
     return robustness.image_folder(
         tree({f"{wnid}/{n}.png": i for i, wnid in enumerate(["n01440764", "n01443537"]) for n in range(3)})
     )
+
+
+def on(dataset, templates=None):
+    return Experiment([dataset], [], [], [dataset], templates)
 
 
 def test_the_template_ensemble_is_open_clips(tiny_model):
@@ -47,6 +52,14 @@ def test_the_template_ensemble_is_open_clips(tiny_model):
     predictions = robustness.zero_shot(tiny_model, dataset)
     assert predictions.prediction.tolist() == [names[i] for i in predicted]
     np.testing.assert_allclose(predictions.confidence, confidence, rtol=1e-4)
+
+
+def test_predictions_are_scores_for_the_verbs(tree, oracle):
+    dataset = robustness.image_folder(tree({"tench/a.png": 0, "goldfish/b.png": 0, "goldfish/c.png": 1}))
+    scores = robustness.zero_shot(oracle, dataset, "{}")
+    assert scores.set_index("item").score.to_dict() == {"goldfish/b.png": 0, "goldfish/c.png": 1, "tench/a.png": 1}
+    assert (scores.score.dtype, set(scores.origin), scores.path.tolist()) == (float, {"measured"}, dataset.paths)
+    assert vb.summarize(scores, by="label").estimate.tolist() == [0.5, 1]
 
 
 def test_chunks_do_not_change_the_table(fish, oracle, monkeypatch):
@@ -92,29 +105,29 @@ def test_a_classifier_needs_imagenet_classes_and_finite_logits(fish, tree):
 def test_an_ensemble_mixes_logits(fish):
     a = Classifier({0: {0: 3, 1: 0}, 1: {0: 1, 1: 0}}, "a")  # sure and right on tench, unsure and wrong on goldfish
     b = Classifier({0: {0: 0, 1: 1}, 1: {0: 0, 1: 3}}, "b")
-    path = robustness.ensemble_path(a, b, fish, steps=6)
-    assert path.accuracy.tolist() == [0.5, 0.5, 1, 1, 0.5, 0.5]
-    mixed = robustness.ensemble([a, b], fish, weights=[3, 2])
-    assert mixed.model[0] == path.model[2] == "0.6 a + 0.4 b"
-    assert mixed.confidence[0] == pytest.approx(1 / (1 + np.exp(0.4 - 1.8)))
-    with pytest.raises(InputError, match="weights"):
-        robustness.ensemble([a, b], fish, weights=[1, -1])
+    path = on(fish).mix([a, b])
+    assert path.accuracy.tolist() == [0.5] * 3 + [1] * 5 + [0.5] * 3  # both are right from a weight of 1/4 to 3/4
+    assert path.weight.tolist() == pytest.approx(np.arange(11) / 10) and set(path.path) == {"Outputs of a to b"}
+    with pytest.raises(InputError, match="Give two models"):
+        on(fish).mix([a, b, a])
 
 
 def test_measured_models_are_ensembled_without_decoding_an_image(tiny_model, monkeypatch):
     dataset = robustness.load_dataset("shapes_outline")
     alone = robustness.zero_shot(tiny_model, dataset, TEMPLATE).correct.mean()
     monkeypatch.setattr("PIL.Image.open", lambda *_: pytest.fail("an image was decoded again"))
-    assert robustness.ensemble_path(tiny_model, tiny_model, dataset, TEMPLATE).accuracy.tolist() == [alone] * 11
+    assert on(dataset, [TEMPLATE]).mix([tiny_model, tiny_model]).accuracy.tolist() == [alone] * 11
 
 
+@pytest.mark.slow
 def test_class_lists_statistics_and_plots_need_no_torch():
     code = """
 import sys
 from vlmbook import robustness as r
-from vlmbook.robustness import imagenet
+from vlmbook.datasets import imagenet
 imagenet.labels(), imagenet.templates()
-r.plot_scatter(r.published("scaling_laws"), "imagenet_r"), r.compare_sources(r.published("scaling_laws"))
+study = r.load_comparison()
+r.describe_robustness(study), r.plot_scatter(study.own, **study.axes)
 print(sorted({"torch", "timm", "open_clip", "transformers"} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
@@ -134,7 +147,8 @@ def test_recorded_siglip2_agrees_with_stock_transformers(dataset, stock):
     assert accuracies.accuracy["siglip2-base", dataset] == pytest.approx(stock, abs=0.02)
 
 
-@pytest.mark.parametrize("spec", ["siglip2-base", "timm:resnet18.a1_in1k"])
+@pytest.mark.slow
+@pytest.mark.parametrize("spec", ["siglip2-base", "siglip-base", "timm:resnet18.a1_in1k"])
 def test_recorded_rows_measure_the_same_again(mirror, spec):
     dataset = robustness.load_dataset("geirhos_cue_conflict").sample(4)
     try:
@@ -166,8 +180,7 @@ def test_any_object_that_embeds_is_a_model(fish, oracle):
             return oracle.embed_texts(texts).tolist()
 
     assert robustness.zero_shot(Plain(), fish, "{}").correct.all()
-    assert robustness.ensemble([Plain(), oracle], fish, "{}").correct.all()
-    assert robustness.ensemble_path(oracle, Plain(), fish, "{}", steps=2).accuracy.tolist() == [1, 1]
+    assert set(on(fish, ["{}"]).mix([oracle, Plain()]).accuracy) == {1}
 
 
 def test_a_classifier_of_ones_own_classes_is_matched_by_name(tree, fish):
@@ -177,7 +190,7 @@ def test_a_classifier_of_ones_own_classes_is_matched_by_name(tree, fish):
     model.classes = ("dog", "horse", "guinea pig")
     assert robustness.zero_shot(model, pets).correct.tolist() == [True, True]
     model.classes = ("dog", "horse", "cat")
-    assert not robustness.knows_classes(model, pets)
+    assert not scorers.knows_classes(model, pets)
     with pytest.raises(InputError, match="no output for 'Guinea_pig'"):
         robustness.zero_shot(model, pets)
     model.classes, model.classify = None, lambda paths, border: np.eye(2)[[index_shown(path, 0) for path in paths]]
@@ -186,15 +199,15 @@ def test_a_classifier_of_ones_own_classes_is_matched_by_name(tree, fish):
 
 
 def test_a_generative_model_ranks_names_and_brings_its_blind_self(generative_spec, fish):
-    seeing, blind = robustness.load_lineup(generative_spec, device="cpu", precision="float32").models
-    predictions = robustness.zero_shot(seeing, fish)
+    seeing = vb.load_model(generative_spec, "cpu", "float32")
+    both = on(fish).classify(seeing)
+    predictions, guesses = both[:6], both[6:]
     best = seeing.score_names(fish.paths, ["tench", "goldfish"]).argmax(axis=1)
     assert predictions.prediction.tolist() == [["tench", "goldfish"][index] for index in best]
     assert set(predictions.protocol) == {"likelihood of each name"}
-    guesses = robustness.zero_shot(blind, fish)
     assert (guesses.correct.mean(), guesses.prediction.nunique()) == (0.5, 1)
-    study = robustness.load_comparison(robustness.join_runs([predictions, guesses]))
-    assert [found.model for found in robustness.describe_robustness(study)] == [seeing.name]
+    study = robustness.load_comparison(both)
+    assert {found.model for found in robustness.describe_robustness(study)} == {seeing.name}
 
 
 class Answerer(Chat):

@@ -113,7 +113,7 @@ def load_comparison(
     """
     shifts, notes, named = data.as_list(shifts), list[str](), _names_in(baseline)
     if predictions is None and not (yours or population or baseline or reference or shifts or same_classes):
-        predictions = data.recorded("predictions").set_index("model").loc[EXAMPLE].reset_index()
+        predictions = data.recorded("predictions").loc[lambda rows: rows.model.isin(EXAMPLE)]
     given = {"yours": yours, "population": population, "baseline": None if named else baseline}
     read = {role: _read(spec, reference, shifts, data.as_list(model)) for role, spec in given.items() if spec}
     if model and all(str(spec) in results.PUBLISHED for spec in given.values() if spec):
@@ -237,6 +237,7 @@ def _with_recorded(predictions: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.D
         return recorded[:0], recorded[:0]
     own = checked(predictions).assign(source=predictions.get("source", pd.Series("unknown", predictions.index)).array)
     images = own.filter(["dataset", "item", "label", "path"]).drop_duplicates(["dataset", "item"])
+    images = images.astype({"dataset": str, "item": str, "label": str})
     recorded = recorded[~recorded.model.isin(own.model)].merge(images, on=["dataset", "item", "label"])
     recorded = recorded.assign(model=recorded.model + " (recorded)")
     return pd.concat([own, recorded], ignore_index=True), recorded

@@ -100,7 +100,9 @@ def _styled(points: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, theme.Style]]
         "supervised models" if (base.source == SUPERVISED).all() else "linear probes" if are_probes(base) else "models"
     )
     baseline = f"Baseline: {base.model.nunique():,} {kind}"
-    named = stars.model if stars.model.nunique() <= NAMED else stars.source + " (yours)"
+    named = stars.model
+    if named.nunique() > NAMED:
+        named = stars.source + stars.groupby("source").model.transform("nunique").map(", {:,} models".format)
     hollow = named.isin(named[stars.partial]).map({True: " (hollow: part of the data)", False: ""})
     legend = pd.concat([pd.Series(baseline, base.index), cloud.source, named.astype(str) + hollow.astype(str)])
 
@@ -162,7 +164,7 @@ def _markers(ax: Axes, points: pd.DataFrame, style: theme.Style, *, bars: bool) 
         ax.vlines(x, points.shifted_lower, points.shifted_upper, style.color, linewidth=0.7, alpha=0.7)
     beyond = {">": x < points.reference, "<": x > points.reference, "^": y < points.shifted, "v": y > points.shifted}
     for marker, off in beyond.items():
-        ax.plot(x[off], y[off], marker, color=style.color, markersize=4, **on_top)
+        ax.plot(x[off], y[off], marker, color=style.color, markersize=4, in_layout=False, **on_top)
     placed = (x == points.reference) & (y == points.shifted)
     for index, row in points[~placed & is_star].head(NAMED).iterrows():
         label = f"{row.reference:.1%}, {row.shifted:.1%}"
