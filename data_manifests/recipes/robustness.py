@@ -35,7 +35,7 @@ def record_predictions(predictions: pd.DataFrame, name: str) -> None:
 
 def published() -> None:
     for name, dataset in PUBLISHED.items():
-        files = list(data.fetch_all(dataset).values())
+        files = [file for name, file in data.fetch_all(dataset).items() if "retrieval" not in name]
         about = data.manifest(dataset)
         credit = {"citation": about.citation, "licence": about.licence}
         data.record(

@@ -169,7 +169,7 @@ def test_clip_benchmarks_probes_are_models_of_their_own(tmp_path):
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_the_shipped_tables_restate_the_published_files(mirror, name):
-    files = list(data.fetch_all(PUBLISHED[name]).values())
+    files = [file for file in data.fetch_all(PUBLISHED[name]).values() if "retrieval" not in file.name]
     ours, shipped = (table.drop(columns="origin") for table in (robustness.read_results(files), published(name)))
     pd.testing.assert_frame_equal(ours, shipped, check_dtype=False)
 

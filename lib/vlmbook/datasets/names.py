@@ -99,7 +99,7 @@ def title(name: str) -> str:
     if name in BENCHMARKS:
         return BENCHMARKS[name].title
     if name == AVERAGE:
-        return "Average of the shifts"
+        return "the shifts' average"
     if name.startswith("wds_") and (export := manifest("clip_benchmark").facts["exports"].get(name)):
         return export["title"]
     if parts := _CORRUPTED.fullmatch(name):

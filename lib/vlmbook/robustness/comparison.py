@@ -53,8 +53,9 @@ class Comparison:
 
     @property
     def tables(self) -> list[pd.DataFrame]:
-        """What a figure's footer cites."""
-        return [table for table in (self.own, self.population, self.baseline) if len(table)]
+        """What a figure's footer cites: the rows of `own`, `population` and `baseline` on these test sets."""
+        shown = [self.reference, *self.shifts]
+        return [table[table.dataset.isin(shown)] for table in (self.own, self.population, self.baseline)]
 
     @property
     def models(self) -> pd.DataFrame:
@@ -149,7 +150,7 @@ def load_comparison(
         raise InputError(f"The baseline has no results on some of {title(reference)}'s classes. Unset `same_classes`.")
     by_image, recorded = _with_recorded(predictions)
     if not population and len(recorded):
-        others = usable(accuracy(recorded))
+        others = usable(accuracy(recorded.assign(source=recorded.model)))
     left_out = results.excluded(pd.concat([own[:0], *read.values()]))
     peers = "published CLIP models" if population in ("open_clip", "scaling_laws") and not baseline else ""
     study = Comparison(reference, shifts, same_classes, scale, notes, peers, own, base, others, by_image, left_out)

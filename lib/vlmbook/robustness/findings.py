@@ -63,7 +63,7 @@ def _heights(effects: pd.DataFrame, study: Comparison, others: str) -> dict[str,
 
 def _losses(own: pd.DataFrame, study: Comparison, obstacle: str) -> stats.Finding:
     """One model's drop to each shift, from the reference on the same classes where that was measured."""
-    model, losses, references = own.model.iloc[0], [], set()
+    model, sizes, references = own.model.iloc[0], dict[str, list[str]](), set()
     for shift in study.shifts:
         reference = study.reference_for(shift, own)
         for row in trend_points(own, shift, reference=reference).itertuples():
@@ -73,10 +73,11 @@ def _losses(own: pd.DataFrame, study: Comparison, obstacle: str) -> stats.Findin
                 lower, upper = stats.difference_interval(row.reference, row.reference_n, row.shifted, row.shifted_n)
                 estimate = stats.Estimate(drop, float(lower), float(upper), int(row.shifted_n))
                 size = (estimate if drop >= 0 else -estimate).stated("images")
-            losses.append(f"{'loses' if drop >= 0 else 'gains'} {size} on {title(shift)}")
+            sizes.setdefault("loses" if drop >= 0 else "gains", []).append(f"{size} on {title(shift)}")
             references.add(reference)
     start = title(study.reference) + ("" if references == {study.reference} else " of the same classes")
-    text = f"From {start}, {model} {', '.join(losses)}; whether that is unusual cannot be told, since {obstacle}."
+    changes = " and ".join(f"{verb} {', '.join(each)}" for verb, each in sizes.items())
+    text = f"Against {start}, {model} {changes}. Cannot tell whether that is unusual, since {obstacle}."
     return stats.Finding(STUDY, model, text, conclusive=False)
 
 

@@ -64,18 +64,20 @@ def plot_scatter(
     for ax, shift in zip(grid, panels, strict=False):
         shown = points[points.dataset == shift]
         classes = f" ({BENCHMARKS[shift].classes:,} classes)" if shift in BENCHMARKS else ""
-        ax.set_title(title(shift) + classes)
+        name = "Average of the shifts" if shift == AVERAGE else title(shift)
+        ax.set_title(name + classes)
         if shown.empty:
             ax.text(0.5, 0.5, "No model was measured on it.", ha="center", transform=ax.transAxes)
             ax.set_axis_off()
             continue
         _frame(ax, shown, scale)
         ax.set_xlabel(f"{title(reference)}, top-1 (%{'' if scale == 'linear' else f', {scale} scale'})")
-        ax.set_ylabel(f"{title(shift)}, top-1 (%)")
+        ax.set_ylabel(f"{name}, top-1 (%)")
         entries |= _draw(ax, shown, styles, min_models)
     entries = {name: entries[name] for name in [*styles, *sorted(entries)] if name in entries}
     columns = int(np.clip(grid[0].figure.bbox.width / grid[0].figure.dpi / (0.8 + 0.07 * max(map(len, entries))), 1, 5))
-    place = {"loc": "outside lower center", "ncols": columns} if axes is None else {"loc": "best", "fontsize": 7}
+    under_the_axes = {"loc": "upper left", "bbox_to_anchor": (0, -0.17), "fontsize": 7}
+    place = {"loc": "outside lower center", "ncols": columns} if axes is None else under_the_axes
     theme.legend(grid[0].figure.figure if axes is None else grid[0], entries, **place)
     return grid[0].figure.figure
 
@@ -85,7 +87,9 @@ def _panels(axes: Axes | Sequence[Axes] | None, count: int) -> list[Axes]:
     if axes is None:
         columns = 2 if count == 4 else min(count, 3)
         rows, (width, height) = math.ceil(count / columns), {1: (7.5, 5), 2: (4.4, 3.7), 3: (3.4, 3.6)}[columns]
-        axes = theme.subplots(rows, columns, figsize=(width * columns, height * rows + 0.6), squeeze=False)[1]
+        axes = theme.subplots(
+            rows, columns, figsize=(width * columns, height * rows + 0.6), squeeze=False, gridspec_kw={"hspace": 0.08}
+        )[1]
         for spare in np.ravel(np.asarray(axes))[count:]:
             spare.remove()
     if len(grid := np.ravel(np.asarray(axes))) < count:
@@ -112,8 +116,11 @@ def _styled(points: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, theme.Style]]
         entry: theme.Style(_YELLOW if lone else styles[name].color, "*")
         for name, entry in zip(named, legend[stars.index], strict=True)
     }
-    sources = {source: styles[source] for source in sorted(set(cloud.source))}
-    return points.assign(legend=legend), starred | sources | {baseline: theme.Style(theme.GREY, ".")}
+    grey = theme.Style(theme.GREY, ".")  # which the baseline has here
+    sources = {
+        name: theme.Style(theme.INK, ".") if styles[name] == grey else styles[name] for name in sorted(cloud.source)
+    }
+    return points.assign(legend=legend), starred | sources | {baseline: theme.Style(theme.GREY, "o")}
 
 
 def _frame(ax: Axes, points: pd.DataFrame, scale: str) -> None:
@@ -159,9 +166,10 @@ def _draw(ax: Axes, points: pd.DataFrame, styles: dict[str, theme.Style], min_mo
 def _markers(ax: Axes, points: pd.DataFrame, style: theme.Style, *, bars: bool) -> PathCollection:
     x, y = points.reference.clip(*ax.get_xlim()), points.shifted.clip(*ax.get_ylim())
     is_star, on_top = style.marker == "*", {"zorder": 5 if style.marker == "*" else 3, "clip_on": False}
+    edge = theme.INK if is_star else style.color
     if bars:
-        ax.hlines(y, points.reference_lower, points.reference_upper, style.color, linewidth=0.7, alpha=0.7)
-        ax.vlines(x, points.shifted_lower, points.shifted_upper, style.color, linewidth=0.7, alpha=0.7)
+        ax.hlines(y, points.reference_lower, points.reference_upper, edge, linewidth=0.7, alpha=0.7)
+        ax.vlines(x, points.shifted_lower, points.shifted_upper, edge, linewidth=0.7, alpha=0.7)
     beyond = {">": x < points.reference, "<": x > points.reference, "^": y < points.shifted, "v": y > points.shifted}
     for marker, off in beyond.items():
         ax.plot(x[off], y[off], marker, color=style.color, markersize=4, in_layout=False, **on_top)
@@ -171,8 +179,7 @@ def _markers(ax: Axes, points: pd.DataFrame, style: theme.Style, *, bars: bool) 
         ax.annotate(label, (x[index], y[index]), (-8, -12), textcoords="offset points", ha="right", size=7)
     kept = placed | is_star
     faces = np.where(points.partial[kept], "white", style.color) if kept.any() else style.color
-    edge = theme.INK if is_star else style.color
-    size = (200 if len(points) == 1 else 70) if is_star else 18
+    size = (200 if len(points) == 1 else 70) if is_star else 8 if style.color == theme.GREY else 18
     return ax.scatter(x[kept], y[kept], size, faces, marker=style.marker, linewidths=0.7, edgecolors=edge, **on_top)
 
 

@@ -33,7 +33,8 @@ def zero_shot(
     """
     model = as_model(model)
     source = model.source if getattr(model, "sees", True) else BLIND
-    return predict(scorer(model, dataset, templates), dataset, model.name, source, skip_unreadable)
+    table = predict(scorer(model, dataset, templates), dataset, model.name, source, skip_unreadable)
+    return table.assign(published_prompts=dataset.is_prompted_as_published(data.as_list(templates)))
 
 
 def predict(score: Scorer, dataset: Dataset, model: str, source: str, skip_unreadable: bool) -> pd.DataFrame:
