@@ -15,6 +15,7 @@ from tests.robustness.conftest import Classifier
 from vlmbook import robustness
 from vlmbook.data import drawn
 from vlmbook.datasets import imagenet
+from vlmbook.datasets.dataset import imagenet_classes
 from vlmbook.models import adapters, vary
 from vlmbook.robustness.differences import Differences, why_different
 
@@ -70,7 +71,6 @@ def test_class_names_and_subsets(tree, oracle):
     assert wider.prediction.tolist() == ["tench", "goldfish", "rooster"]
 
 
-@pytest.mark.filterwarnings("ignore:The classes of numbered")
 def test_a_classifier_is_varied_in_its_classes_and_takes_no_prompts(tree):
     wnids = imagenet.wnids()
     dataset = robustness.image_folder(tree({f"{wnids[0]}/a.png": 0, f"{wnids[1]}/b.png": 1}))
@@ -78,7 +78,7 @@ def test_a_classifier_is_varied_in_its_classes_and_takes_no_prompts(tree):
     found = why_different(model, dataset, 50)
     assert (found.accuracy, by_change(found, "matches")) == (1, {"998 more classes to choose from": True})
 
-    among_all = robustness.load_dataset(tree({"0/a.png": 0, "1/b.png": 1}, root="numbered"))
+    among_all = replace(dataset, classes=imagenet_classes())
     assert by_change(why_different(model, among_all)) == {"only the 2 classes that have images": 1}
     for options, message in [
         ({"templates": "{}"}, "reads no prompts"),
@@ -127,7 +127,7 @@ def test_changes_are_ranked_with_paired_tests():
         (made(0.901, a=range(60)), True, "the two agree"),
         (made(0.88, whole=5000, a=range(24)), False, "the two agree, as far as 200 images can tell"),
         (made(n=2000, a=range(201), b=range(200)), True, "That change is small"),
-        (made(n=2000, a=range(201), b=range(200, 400)), False, "With b, it scores 90.0%. Cannot tell"),
+        (made(n=1000, a=range(101), b=range(100, 200)), False, "With b, it scores 90.0%. Cannot tell"),
     ],
 )
 def test_the_finding(found, conclusive, words):

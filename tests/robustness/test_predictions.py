@@ -65,6 +65,7 @@ def test_class_drops_use_the_restricted_reference():
     assert drops.lower[1] == pytest.approx(0.1 - np.hypot(0.9 - before.low, after.high - 0.8))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("classes", "each"), [(100, 50), (7, 10)])
 def test_with_no_shift_no_class_is_said_to_drop(classes, each):
     rng, label, found = np.random.default_rng(0), np.repeat(range(classes), each), []
