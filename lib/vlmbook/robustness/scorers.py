@@ -17,7 +17,7 @@ from vlmbook.models import Model
 from vlmbook.models.generative import GenerativeModel
 from vlmbook.models.multiple_choice import CLASSES, MultipleChoice
 
-PROMPT_CHUNK = 8000  # prompts whose rows are in memory at once, for each worker
+PROMPT_CHUNK = 80_000  # prompts whose rows are in memory at once, for each worker
 
 Templates = str | Sequence[str] | None
 Groups = Sequence[tuple[int, ...]]  # for each class, its columns among a model's outputs

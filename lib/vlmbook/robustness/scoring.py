@@ -16,7 +16,7 @@ from vlmbook.errors import InputError
 from vlmbook.models import Model, as_model
 from vlmbook.robustness.scorers import Scorer, Templates, scorer
 
-CHUNK = 4096  # images whose rows are in memory at once, for each worker, so that a large cluster gets large shards
+CHUNK = 16_384  # images whose rows are in memory at once, for each worker, so that a large cluster gets large shards
 _CELLS_IN_CACHE = 100_000
 
 
