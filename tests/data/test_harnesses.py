@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from vlmbook import InputError
-from vlmbook.data.harnesses import zipfile
+from vlmbook.data.archives import zipfile
 from vlmbook.data.scores import read_scores
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -61,6 +61,12 @@ def test_a_column_called_origin_is_not_overwritten(tmp_path):
     assert rows(scores, "item_origin", "origin") == [["m", "1", 1, "Peru", "read from m.csv"]]
 
 
+def test_a_table_that_only_looks_like_vlmevalkits_is_read_as_any_other(tmp_path):
+    text = "index;question;answer;prediction;rating / 1;Why?;A;B;0,5"
+    scores = read_scores(folder_of(tmp_path, {"gpt_4_results.csv": text, "llava_results.csv": text}))
+    assert rows(scores, "answer", "reference") == [["gpt_4", "1", 0.5, "B", "A"], ["llava", "1", 0.5, "B", "A"]]
+
+
 def test_the_direction_comes_from_a_column_or_the_metric():
     table = pd.DataFrame({"model": ["m"], "id": 1, "WER": 0.2, "cost": 3})
     assert not read_scores(table, score="WER")["higher_is_better"].item()

@@ -1,5 +1,7 @@
 """Files in and out: manifests, downloads, users' tables and images, and the tables that vlmbook writes."""
 
+# The names that are not in `__all__` are for the rest of the library.
+# ruff: noqa: F401
 from vlmbook.data import limits
 from vlmbook.data.archives import locate, unpack
 from vlmbook.data.cells import clean_name, header_of, names, numbers, plain_name, texts
@@ -12,38 +14,4 @@ from vlmbook.data.results import load_table, origin, record, recorded, save_tabl
 from vlmbook.data.selection import ALL, as_list, select
 from vlmbook.data.tables import is_table, read_json, read_table
 
-__all__ = [
-    "ALL",
-    "Manifest",
-    "as_list",
-    "cache_dir",
-    "clean_name",
-    "datasets",
-    "fetch",
-    "fetch_all",
-    "fetch_many",
-    "file_hash",
-    "header_of",
-    "is_table",
-    "limits",
-    "list_images",
-    "load_table",
-    "locate",
-    "manifest",
-    "missing_columns",
-    "names",
-    "numbers",
-    "open_image",
-    "origin",
-    "plain_name",
-    "publishing",
-    "read_json",
-    "read_table",
-    "record",
-    "recorded",
-    "save_table",
-    "select",
-    "texts",
-    "unpack",
-    "unreadable_images",
-]
+__all__ = ["as_list", "fetch", "list_images", "load_table", "read_table", "save_table", "select"]

@@ -6,7 +6,6 @@ gives. `data.logs` finds which of them reproduce it.
 
 import json
 import re
-import sys
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -15,16 +14,12 @@ from typing import Any
 import pandas as pd
 
 from vlmbook.data import provenance
+from vlmbook.data.archives import zipfile
 from vlmbook.data.cells import plain_name, texts
 from vlmbook.data.files import existing_file, file_hash
 from vlmbook.data.logs import FACETS, Log, Metric, usually_higher
 from vlmbook.data.tables import is_table, read_json, read_table
 from vlmbook.errors import InputError
-
-if sys.version_info >= (3, 14):
-    import zipfile
-else:  # inspect_ai compresses with Zstandard
-    from backports.zstd import zipfile
 
 Json = dict[str, Any]
 
@@ -80,29 +75,23 @@ def _lm_eval(path: Path, table: pd.DataFrame) -> Log:
     name = re.fullmatch(r"samples_(?P<task>.+)_(?P<date>\d{4}-.+)", path.stem)
     name = name or re.fullmatch(r"(?:(?P<date>.*?)_)?samples_(?P<task>.+)", path.stem)
     task, date = (name["task"], name["date"] or "") if name else ("", "")
-    beside = [
-        file
-        for file in path.parent.glob("*.json")
-        if date and re.fullmatch(rf".*{re.escape(date)}(_results)?", file.stem)
-    ]
-    summary = read_json(beside[0]) if beside else {}
+    beside = [*path.parent.glob(f"*{date}_results.json"), *path.parent.glob(f"*_{date}.json")]
+    summary = read_json(beside[0]) if date and beside else {}
     figures = {key: _figures(value) for key, value in summary.get("results", {}).get(task, {}).items() if "," in key}
     directions = (summary.get("higher_is_better") or {}).get(task) or {}
 
     rows = pd.DataFrame({"item": table["doc_id"], "answer": table["filtered_resps"].map(_only)})
     rows = rows.assign(reference=table.get("target"), prompt=table.get("input"))
     if "arguments" in table:
-        rows["prompt"] = table["arguments"].map(
-            lambda cell: cell["gen_args_0"]["arg_0"] if "gen_args_0" in cell else None
-        )
+        rows["prompt"] = [each["gen_args_0"]["arg_0"] if "gen_args_0" in each else "" for each in table["arguments"]]
     filters = list(dict.fromkeys(key.partition(",")[2] for key in figures)) or ["none"]
     # An item has a row for each filter, and only lm-evaluation-harness says which.
     unnamed = table.groupby("doc_id").cumcount().map(dict(enumerate(filters))).fillna(filters[0])
-    metrics = []
-    for filter_name, part in table.groupby(table.get("filter", unnamed), sort=False):
+    metrics, parts = [], table.groupby(table.get("filter", unnamed), sort=False)
+    for filter_name, part in parts:
         for column in part.columns.drop(["doc_id", "doc", "target", "arguments", "token_counts"], errors="ignore"):
             header = table.attrs["headers"][column]
-            full_name = header if filter_name == "none" or len(filters) == 1 else f"{header},{filter_name}"
+            full_name = f"{header},{filter_name}" if parts.ngroups > 1 else header
             reported = figures.get(f"{header},{filter_name}", [])
             higher = usually_higher(header) if directions.get(header) is None else directions[header]
             for own, logged in _readings(part[column], task):
@@ -140,9 +129,7 @@ def _readings(cells: pd.Series, task: str) -> Iterator[tuple[dict[str, pd.Series
         if all(isinstance(cell, int | float) for cell in fields[key].dropna()) and fields[key].notna().any():
             yield facets | {"score": _numbers(fields[key])}, key in plain
     said = fields.filter(regex=r"pred|extract|parsed|response")
-    truths = fields.filter(regex=r"^(answer|target|label|gold|gt|ground_truth)(_.*)?$").drop(
-        columns=said, errors="ignore"
-    )
+    truths = fields.drop(columns=said).filter(regex=r"^(answer|target|label|gold|gt|ground_truth)(_.*)?$")
     for prediction, truth in product(said, truths):
         pairs = list(zip(fields[prediction], fields[truth], strict=True))
         hits = pd.Series([_is_among(*pair) for pair in pairs], cells.index, float).where(cells.notna())
@@ -189,17 +176,21 @@ def _vlmevalkit_names(path: Path) -> tuple[str, str, tuple, Path | None]:
     unjudged = stem.rpartition("_")[0]  # any model may be the judge
     if not {stem, f"{stem}_acc"} & set(beside) and {unjudged, f"{unjudged}_acc"} & set(beside):
         stem = unjudged
-    if not stem.startswith(f"{model}_"):  # taken out of its folder, where only a graded file's name has a dataset
-        model = stem if stem == path.stem else re.sub(r"_[^_]+(_(DEV|TEST|VAL|MINI|EN|CN|IMG|V11))*$", "", stem)
     totals = [beside.get(f"{start}_{end}") for start in (path.stem, stem) for end in ("acc", "score")]
+    summary = next((file for file in totals if file and may_be_summary(file)), None)
+    if not stem.startswith(f"{model}_"):  # taken out of its folder, or a plain table
+        is_graded = summary or re.search(r"_(openai|exact_matching|(chat)?gpt[^_]*)_result|_auxmatch", path.stem)
+        model = re.sub(r"_[^_]+(_(DEV|TEST|VAL|MINI|EN|CN|IMG|V11))*$", "", stem) if is_graded else stem
     run = re.fullmatch(_RUN, path.resolve().parent.name)
     is_linked = (folder.parent / path.name).resolve() == path.resolve()  # as the day's last run is
     date = run[1] if run else "", is_linked, path.stat().st_mtime
-    return model, stem[len(model) + 1 :], date, next((file for file in totals if file and may_be_summary(file)), None)
+    return model, stem[len(model) + 1 :], date, summary
 
 
 def _vlmevalkit(path: Path, table: pd.DataFrame, wanted: list[str]) -> list[Log]:
     model, task, date, totals = _vlmevalkit_names(path)
+    if not task:
+        return []
     summary = read_table(totals) if totals else pd.DataFrame()
     rows = table.rename(columns={"question": "prompt", "answer": "reference", "prediction": "answer"})
     rows = rows.assign(item=rows["index"]).drop(columns=["image", "index"], errors="ignore")
@@ -267,15 +258,14 @@ def _inspect_metrics(log: Json) -> Iterator[Metric]:
     rows = pd.DataFrame(map(_sample_row, log["samples"])).drop_duplicates("item").set_index("item", drop=False)
     rows.index.name = None
     results = log.get("results") or {}
+    summary = results.get("scores", [])
     reductions = log.get("reductions") or results.get("sample_reductions") or _unreduced(log["samples"])
     reductions.sort(key=lambda each: each["scorer"] != (results.get("headline") or {}).get("scorer"))
     for reduction in reductions:
         scorer, reducer = reduction["scorer"], reduction.get("reducer")
         values = pd.json_normalize([{scorer: each["value"]} for each in reduction["samples"]])
         values.index = [str(each["sample_id"]) for each in reduction["samples"]]
-        totals = [
-            each for each in results.get("scores", []) if (each["scorer"], each.get("reducer")) == (scorer, reducer)
-        ]
+        totals = [each for each in summary if (each["scorer"], each.get("reducer")) == (scorer, reducer)]
         for name in values:
             own = [each for each in totals if name == f"{scorer}.{each['name']}"] or totals
             given = [metric for each in own for metric in each["metrics"].values()]

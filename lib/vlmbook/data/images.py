@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from vlmbook.data import limits
 from vlmbook.data.files import PathLike, files_under, is_junk
 from vlmbook.errors import InputError
 
+MAX_PIXELS = 89_000_000
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm", ".avif")
 # Listed though Pillow cannot read them, so that such a photo is named as unreadable and not passed over.
 _PHONE_SUFFIXES = (".heic", ".heif")
@@ -46,7 +46,7 @@ def open_image(path: PathLike, *, at_least: int | None = None) -> Image.Image:
     """
     try:
         with Image.open(path) as image:
-            if image.width * image.height > limits.MAX_PIXELS:
+            if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             if at_least:
                 image.draft(None, (at_least, at_least))
@@ -55,7 +55,7 @@ def open_image(path: PathLike, *, at_least: int | None = None) -> Image.Image:
             rgb = _as_rgb(image)
             return rgb if turn is None else rgb.transpose(turn)
     except Image.DecompressionBombError as error:
-        raise InputError(f"{path} is over the limit of {limits.MAX_PIXELS:,} pixels. Scale it down.") from error
+        raise InputError(f"{path} is over the limit of {MAX_PIXELS:,} pixels. Scale it down.") from error
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"Cannot read the image {path}: {_fault(error)}. Replace it, or leave it out.") from error
 

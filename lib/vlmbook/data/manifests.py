@@ -48,7 +48,7 @@ def read_manifest(path: Path) -> Manifest:
     base = fields.pop("url", None)
     files = {}
     for name, entry in (fields.pop("files", None) or {}).items():
-        if escapes(name):
+        if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:  # on any platform
             raise InputError(f"{path}: the file name {name!r} points outside the cache. Use a plain relative name.")
         entry = entry if isinstance(entry, dict) else {"hash": entry}
         files[name] = File(entry.get("url", base and base + quote(name)), entry.get("hash"))
@@ -63,9 +63,3 @@ def read_yaml(path: Path) -> dict[str, Any]:
         place = f" at line {mark.line + 1}, character {mark.column + 1}" if mark else ""
         remedy = "Check its indentation, brackets and quotation marks, and save it as UTF-8."
         raise InputError(f"{path} is not valid YAML{place}. {remedy}") from error
-
-
-def escapes(name: str) -> bool:
-    """Whether a name, joined to a folder, could leave it on any platform."""
-    path = PureWindowsPath(name)
-    return bool(path.anchor) or ".." in path.parts

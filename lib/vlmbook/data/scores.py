@@ -166,6 +166,8 @@ def _with_score(rows: pd.DataFrame, columns: list[str], where: str) -> pd.DataFr
     stated = texts(rows.get("higher_is_better", pd.Series("", rows.index))).str.lower()
     usual = rows["metric"].map({name: usually_higher(name) for name in rows["metric"].unique()})
     rows["higher_is_better"] = stated.map(harnesses.TRUTH | {"1": 1, "0": 0}).fillna(usual.astype(float)).astype(bool)
+    if {"question", "answer", "prediction"} <= set(rows) and "reference" not in rows:  # so `answer` is the truth
+        rows = rows.rename(columns={"answer": "reference"})
     return rows.rename(columns={} if "answer" in rows or "label" in rows else {"prediction": "answer"})
 
 
@@ -207,14 +209,10 @@ def _labelled(rows: pd.DataFrame, truth: pd.DataFrame, where: str) -> pd.DataFra
 
 
 def _with_hits(rows: pd.DataFrame, where: str) -> pd.DataFrame:
-    label, prediction = (
-        names(rows[name]).str.replace(r"^(\d+)\.0$", r"\1", regex=True) for name in ("label", "prediction")
-    )
+    label, prediction = (names(rows[name]).str.removesuffix(".0") for name in ("label", "prediction"))
     known, predicted = set(label) - {""}, set(prediction) - {""}
-    counted_apart = (
-        len(known) > 2 and all(map(str.isdecimal, known)) and predicted == {str(int(each) - 1) for each in known}
-    )
-    if not known & predicted or counted_apart:
+    from_zero = {str(int(each) - 1) for each in known if each.isdecimal()}
+    if not known & predicted or (len(known) > 2 and predicted == from_zero):
         raise InputError(
             f"{where}: its predictions ({listed(sorted(predicted), most=3)}) do not name the classes as the labels do "
             f"({listed(sorted(known), most=3)}). Use the same names or numbers in both."

@@ -16,7 +16,7 @@ import pandas as pd
 
 from vlmbook.aliases import keep_old_names
 from vlmbook.data import limits, provenance
-from vlmbook.data.archives import check_expansion
+from vlmbook.data.archives import within_limits
 from vlmbook.data.cells import plain_name as plain_name
 from vlmbook.data.columns import Schema
 from vlmbook.data.files import PathLike, existing_file, file_hash, files_under, is_junk
@@ -122,7 +122,8 @@ def _sheet_rows(path: Path, schema: Schema) -> list[Row]:
     import openpyxl
 
     try:
-        check_expansion(path)
+        with zipfile.ZipFile(path) as zipped:
+            list(within_limits(zipped.infolist(), path))
         sheets = openpyxl.load_workbook(path, data_only=True).worksheets
     except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError) as error:
         raise InputError(f"{path} is not a whole xlsx workbook. Save it again, with no password.") from error
