@@ -1,4 +1,4 @@
-"""The bootstrap against evalica and arena-rank. As a script, it gives coverage, savings and schedules.
+"""Leaderboards against evalica and arena-rank. As a script, it gives coverage, savings and schedules.
 
 The peers are installed apart, since arena-rank pins JAX: set ARENA_PEERS to the Python of an environment that has them.
 """
@@ -17,7 +17,8 @@ from tests.arena import coverage as simulations
 from tests.arena.helpers import truth
 from tests.arena.simulate import SimulatedArena
 
-from vlmbook import arena
+from vlmbook import arena, data
+from vlmbook.arena.schedules import next_battles, random_schedule
 
 SAMPLES, PEER_FITS = 1000, 4
 HEAD = """
@@ -33,6 +34,12 @@ OURS = """
 from vlmbook import arena
 start = time.perf_counter()
 arena.leaderboard(battles, samples=fits)
+seconds = time.perf_counter() - start
+"""
+FROM_SCORES = """
+from vlmbook import arena
+start = time.perf_counter()
+arena.leaderboard({}, samples=fits)
 seconds = time.perf_counter() - start
 """
 # A peer is timed on a few fits and on twice as many, so that only the cost of a fit is scaled up to 1,000.
@@ -99,7 +106,26 @@ def run(quick: bool = False) -> list[dict]:
             "note": scaled if timing else "The peer is not installed: set ARENA_PEERS.",
         }
         for name, timing in theirs.items()
-    ]
+    ] + from_scores(*((20, 500) if quick else (100, 5000)))
+
+
+def from_scores(models: int, items: int) -> list[dict]:
+    """Hits and misses as a harness logs them, with a prompt and an answer for each. No peer takes such a table."""
+    rng = np.random.default_rng(0)
+    hits = np.linspace(-1, 1, models)[:, None] + rng.normal(size=items) + rng.logistic(size=(models, items)) > 0
+    names = [f"model {number}" for number in range(models)], [f"item {number}" for number in range(items)]
+    scores = pd.MultiIndex.from_product(names, names=["model", "instruction"]).to_frame(index=False)
+    scores = scores.assign(score=hits.ravel().astype(float), prompt="Which of these is " + scores["instruction"])
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        scores.assign(answer=rng.choice(list("ABCD"), len(scores))).to_parquet(path := Path(folder) / "scores.parquet")
+        for route, code in {"as they are": "battles", "through score_battles": "arena.score_battles(battles)"}.items():
+            ours = measure(sys.executable, FROM_SCORES.format(code), path, SAMPLES)
+            assert ours is not None
+            work = f"A leaderboard from the scores of {models} models on {items:,} items, {route}"
+            timing = {"ours": ours["seconds"], "theirs": None, "peak": ours["gib"]}
+            rows.append({"work": work, "peer": "none", **timing, "target": "10 s, within 1 GiB", "note": ""})
+    return rows
 
 
 def coverage(arenas: int = 120) -> pd.DataFrame:
@@ -143,7 +169,7 @@ def savings(repeats: int = 20) -> pd.DataFrame:
             }
             row = {f"width {key}": (board["upper"] - board["lower"]).median() for key, board in boards.items()}
             row |= {f"error {key}": ((board["rating"] - target) ** 2).mean() ** 0.5 for key, board in boards.items()}
-            rows.append(row | {"judge's share": boards["helped"].attrs["judge_share"]})
+            rows.append(row | {"judge's share": boards["helped"]["judge_share"].iloc[0]})
         runs = pd.DataFrame(rows)
         gain = runs["width helped"] ** -2 - runs["width alone"] ** -2
         saved = kept * gain / (runs["width doubled"] ** -2 - runs["width alone"] ** -2).mean()
@@ -153,13 +179,14 @@ def savings(repeats: int = 20) -> pd.DataFrame:
 
 def schedules(repeats: int = 12) -> pd.DataFrame:
     """The calls that give a newcomer as narrow an interval as the paper's schedule does, in the field of Table 4."""
-    field = arena.published_table("gpt-4")["elo"].astype(float)
+    table_4 = data.manifest("visit_bench").facts["published"]["gpt-4"]["single"]
+    field = pd.Series({model: elo for model, elo, *_ in table_4}, dtype=float)
     rows = []
     for rating in (900, 1100, 1300):
         for seed in range(repeats):
             world = SimulatedArena(pd.concat([field, pd.Series({"new": rating})]), 528, seed=seed)
             answers = world.answers
-            known = world.judge(arena.random_schedule(answers[answers["model"] != "new"], 5000, seed=seed))
+            known = world.judge(random_schedule(answers[answers["model"] != "new"], 5000, seed=seed))
             paper = arena.paper_schedule(answers, "new", seed=seed)
             for orders in (2, 1):
                 battles = pd.concat([known, world.judge(paper, orders=orders)])
@@ -167,7 +194,7 @@ def schedules(repeats: int = 12) -> pd.DataFrame:
                 battles = known
                 for fought in range(50, 901 if orders == 1 else 701, 50):
                     for _ in range(2):
-                        batch = arena.next_battles(battles, answers, "new", 25, seed=seed)
+                        batch = next_battles(battles, answers, "new", 25, seed=seed)
                         battles = pd.concat([battles, world.judge(batch, orders=orders)])
                     if fought >= 250:
                         rows.append((rating, "adaptive", orders, orders * fought, width(battles)))

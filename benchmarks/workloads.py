@@ -98,13 +98,11 @@ def battles(folder: Path, count: int) -> Jobs:
     judged = table[: count // 5]
     votes = pd.concat([judged.assign(winner=rng.choice(["a", "b"], len(judged))) for _ in range(5)], ignore_index=True)
     return {
-        "elo": partial(arena.elo, table),
         "leaderboard": partial(arena.leaderboard, table),
         "leaderboard at equal length": partial(arena.leaderboard, table, samples=400, control_length=True),
-        "win_rates": partial(arena.win_rates, table, by_family=True),
-        "head_to_head": partial(arena.head_to_head, table),
+        "wins": partial(arena.wins, table),
         "agreement": partial(arena.agreement, votes, judged),
-        "rank_agreement": partial(arena.rank_agreement, votes, judged),
+        "agreement of rankings": partial(arena.agreement, votes, judged, against="ranking"),
         "audit": partial(arena.audit, judged, votes),
     }
 

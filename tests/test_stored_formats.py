@@ -39,6 +39,6 @@ def test_the_verbs_take_the_tables_of_earlier_releases(name, mean):
 def test_the_studies_still_understand_their_tables():
     assert robustness.accuracy(data.load_table(V1 / "predictions.parquet")).accuracy.tolist() == [1 / 11]
     assert robustness.read_results(V1 / "accuracies.parquet").accuracy.tolist() == [1 / 11]
-    assert arena.elo(arena.read_battles(V1 / "battles.parquet"))["007"] == pytest.approx(1003.99974)
+    assert arena.wins(arena.read_battles(V1 / "battles.parquet")).query("model == '007'").score.sum() == 3
     results = composition.read_results(V1 / "trial_results.parquet")
     assert len(results) == 4 and set(composition.recall(results).recall) == {0}

@@ -9,7 +9,8 @@ from scipy.stats import spearmanr
 from tests.arena.helpers import truth
 from tests.arena.simulate import SimulatedArena
 from vlmbook import arena
-from vlmbook.arena.analysis.fitting import POINTS
+from vlmbook.arena.fitting import POINTS
+from vlmbook.arena.schedules import random_schedule
 
 SAMPLES = 200
 
@@ -22,7 +23,7 @@ def holds(table: pd.DataFrame, true: pd.Series | float) -> float:
 def ratings(models: int, tasks: int, battles: int, seed: int) -> dict[str, float]:
     true = truth(models)
     fought = SimulatedArena(true, tasks, seed=seed).random_battles(battles)
-    gaps = arena.rating_gaps(fought, "m1", samples=SAMPLES)
+    gaps = arena.rating_gaps(fought, "m1", samples=SAMPLES).set_index("baseline").dropna(subset="lower")
     return {"rating": holds(arena.leaderboard(fought, samples=SAMPLES), true), "gap": holds(gaps, true["m1"] - true)}
 
 
@@ -37,10 +38,10 @@ def false_gaps(models: int, tasks: int, battles: int, seed: int) -> dict[str, fl
 def rank_agreement(models: int, tasks: int, battles: int, seed: int) -> dict[str, float]:
     """A judge with random biases, and one with none."""
     true, world = truth(models), SimulatedArena(truth(models), tasks, seed=seed)
-    pairs = arena.random_schedule(world.answers, battles, seed=seed)
+    pairs = random_schedule(world.answers, battles, seed=seed)
     bonus = pd.Series(np.random.default_rng(seed).normal(0, 100, models), true.index)
     judges = [world.judge(pairs, bonus=bonus).assign(judge="biased"), world.judge(pairs).assign(judge="fair")]
-    table = arena.rank_agreement(world.judge(pairs), pd.concat(judges), samples=100)
+    table = arena.agreement(world.judge(pairs), pd.concat(judges), against="ranking")
     return {
         "biased judge's rank agreement": holds(table.loc[["biased"]], spearmanr(true, true + bonus).statistic),
         "fair judge's rank agreement": holds(table.loc[["fair"]], 1),
@@ -59,14 +60,14 @@ def style(models: int, tasks: int, battles: int, seed: int) -> dict[str, float]:
     names = truth(models).index
     fought = pd.DataFrame({"instruction": task, "model_a": names[a], "model_b": names[b], "winner": winner})
     fought = fought.assign(length_a=length[task, a], length_b=length[task, b])
-    _, lower, upper = arena.leaderboard(fought, samples=SAMPLES, control_length=True).attrs["length_effect"]
-    return {"effect of length": lower <= 60 <= upper}
+    [effect] = arena.leaderboard(fought, samples=SAMPLES, control_length=True).attrs["style_effects"]
+    return {"effect of length": np.nan if effect["note"] else float(effect["lower"] <= 60 <= effect["upper"])}
 
 
 def biased_arena(models: int, tasks: int, battles: int, votes: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts of a judge that adds 150 points to m1, and people's votes on a random part of its battles."""
     true, world = truth(models), SimulatedArena(truth(models), tasks, noise=0.1, seed=seed)
-    pairs = arena.random_schedule(world.answers, battles, seed=seed)
+    pairs = random_schedule(world.answers, battles, seed=seed)
     judged = world.judge(pairs, bonus=150 * (true.index == "m1") + 0 * true)
     return judged, world.judge(pairs.sample(votes, random_state=seed), orders=1)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from vlmbook.arena.analysis.fitting import POINTS
-from vlmbook.arena.inputs.battles import both_orders
+from vlmbook.arena.battles import both_orders
+from vlmbook.arena.fitting import POINTS
 
 
 class SimulatedArena:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
+import vlmbook as vb
 from tests.arena.helpers import table
 from vlmbook import InputError, arena
 
@@ -19,7 +20,7 @@ def test_agreement_by_hand():
     # The judge saw each pair the other way round: it is right, a tie, wrong and right.
     judge = table(*[("y", "x", w) for w in ("b", "tie", "a", "a", "a", "a")], instruction=list("012345"), judge="J")
     result = arena.agreement(people, judge)
-    assert result.xs("J", level="judge")[["agreement", "n"]].to_numpy().tolist() == [[0.75, 2], [0, 1], [1, 1]]
+    assert result.xs("J", level="judge")[["estimate", "pairs"]].to_numpy().tolist() == [[0.75, 2], [0, 1], [1, 1]]
     assert result.xs("Upper bound for one rater", level="judge")["agreement"].tolist() == pytest.approx([1, 0.8, 0.7])
     each_vote = arena.agreement(people, judge, against="raters")["agreement"].xs("J", level="judge")
     assert each_vote.tolist() == pytest.approx([0.75, 0.2, 0.7])
@@ -43,19 +44,18 @@ def test_llmfao_against_a_plain_count():
     ]
     expected = np.mean([0.5 if own == "tie" else own == truth for truth, own in unanimous])
     row = arena.agreement(people, gpt4).loc[("5/5", "GPT-4")]
-    assert (row["agreement"], row["n"]) == pytest.approx((expected, len(unanimous)))
+    assert (row["agreement"], row["pairs"]) == pytest.approx((expected, len(unanimous)))
 
-    ranks = arena.rank_agreement(people, gpt4, samples=30).loc["GPT-4"]
+    ranks = arena.agreement(people, gpt4, against="ranking").loc["GPT-4"]
     ratings = [arena.leaderboard(each, samples=2)["rating"].sort_index() for each in (people, gpt4)]
-    assert ranks["spearman"] == pytest.approx(spearmanr(*ratings).statistic, abs=0.02)
-    assert ranks["lower"] < ranks["spearman"] < ranks["upper"]
+    assert ranks["estimate"] == pytest.approx(spearmanr(*ratings).statistic, abs=0.02)
+    assert ranks["lower"] < ranks["estimate"] < ranks["upper"]
 
 
 def test_people_and_judges_are_resampled_together():
     people = arena.public_battles("llmfao")
-    assert arena.rank_agreement(people, people, samples=20).loc["Crowd"].tolist() == pytest.approx(
-        [1, 1, 1, 59], abs=1e-3
-    )
+    row = arena.agreement(people, people, against="ranking").loc["Crowd"]
+    assert row[["estimate", "lower", "upper", "models"]].tolist() == pytest.approx([1, 1, 1, 59], abs=1e-3)
 
 
 @pytest.mark.parametrize("habit", ["Picks the first shown", "Picks the longer", "Picks its own family"])
@@ -71,16 +71,24 @@ def test_the_audit_finds_a_planted_habit_and_no_other(habit):
             [pairs["model_a"] == "kin", pairs["model_b"] == "kin"], [1, 0], people["winner"] == "a"
         ),
     }[habit]
-    result = arena.audit(pairs.assign(winner=np.where(first, "a", "b")), people, own_family="^kin$").xs(
-        "Judge", level=1
-    )
-    assert result.loc[habit, "share"] == 1
-    assert result.index[result["excess_lower"] > 0.1].tolist() == [habit]
+    habits = arena.audit(pairs.assign(winner=np.where(first, "a", "b")), people, own_family="^kin$")
+    assert vb.summarize(habits).set_index(["model", "dataset"]).loc[("Judge", habit), "estimate"] == 1
+    assert vb.compare(habits, "Judge", "People").query("lower > 0.1")["dataset"].tolist() == [habit]
 
 
 def test_llmbar_gives_its_published_consistency():
     battles = arena.public_battles("llmbar")
     gold = np.where(battles["model_a"] == "better", "a", "b")
     assert [(battles[order] == gold).sum() for order in ("verdict_ab", "verdict_ba")] == [94, 95]
-    shares = arena.audit(battles)["share"].xs("GPT-4", level="judge")
+    shares = vb.summarize(arena.audit(battles)).set_index("dataset")["estimate"]
     assert (shares["Same pick in both orders"], shares["Picks the first shown"]) == pytest.approx((0.91, 103 / 200))
+
+
+def test_votes_on_other_answers_than_the_judge_read_are_left_out():
+    judged = table(*[("x", "y", "a")] * 8, instruction=list("abcdefgh"), answer_a="New.", answer_b="Same.")
+    people = judged.assign(answer_a=["New. "] * 6 + ["Old."] * 2, winner=["a"] * 6 + ["b"] * 2)
+    with pytest.warns(UserWarning, match="2 of 8 votes are on other answers"):
+        assert arena.agreement(people, judged, raters=1).loc[("1/1", "Judge"), ["estimate", "pairs"]].tolist() == [1, 6]
+    with pytest.raises(InputError, match="Every vote is on other answers"):
+        arena.leaderboard(judged, human=people[6:])
+    assert not arena.rater_agreement(pd.concat([judged[6:], people[6:]])).known

@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import vlmbook as vb
+from tests.arena import example
 from tests.models.chat_server import completion, serving
 from vlmbook import InputError, arena
-from vlmbook.arena.inputs import example
 from vlmbook.models.chat import ChatClient
 
 TASKS = arena.read_tasks(example.TASKS)
@@ -150,3 +151,25 @@ def test_images_of_one_name_in_two_folders_are_two_tasks(root, tmp_path):
     ]
     (tmp_path / "1.jpg").touch()
     assert arena.with_image_files(tasks, tmp_path)["files"].tolist() == [None, None]
+
+
+def test_a_written_caption_has_no_reasoning_in_it(cache, photos):
+    with serving(lambda parts: "<think>Hm.</think> A cat.") as server:
+        tasks = arena.with_short_captions(ChatClient("writer", server.url), TASKS[:1].assign(files=[photos[:1]]))
+    assert tasks["short_caption"].tolist() == ["A cat."]
+
+
+def test_answers_from_each_kind_of_caption_are_graded_and_an_unclear_grade_is_missing(cache):
+    def respond(prompt):
+        if "Is the response correct?" not in prompt:
+            return "vague" if "A photo." in prompt else "exact"
+        return "Perhaps" if "banana" in prompt else "**Yes**, it is." if "exact" in prompt else "No."
+
+    with serving(respond) as server:
+        client, tasks = ChatClient("reader", server.url, retries=0), TASKS.assign(short_caption="A photo.")
+        with pytest.raises(InputError, match="no short_caption"):
+            arena.generate_answers(client, TASKS, caption="short_caption")
+        kinds = ("caption", "short_caption")
+        answers = pd.concat(arena.generate_answers(client, tasks, model=kind, caption=kind) for kind in kinds)
+        graded = arena.score_answers(answers.merge(tasks[["task", "reference"]]), None, client)
+    assert vb.summarize(graded)[["estimate", "n", "missing"]].to_numpy().tolist() == [[1, 5, 1], [0, 5, 1]]

@@ -3,11 +3,15 @@
 Sizes are models, instructions, battles and any votes. `python -m benchmarks.arena coverage` runs many more arenas.
 """
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.arena import coverage
 from tests.arena.helpers import simulated, truth
 from vlmbook import arena
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
@@ -40,3 +44,25 @@ def test_corrected_ratings_hold_peoples_though_the_judge_favours_a_model():
 def test_taking_correlated_battles_as_independent_does_not():
     arenas = [simulated(1500, 50, 8, seed).drop(columns="instruction") for seed in range(8)]
     assert sum(coverage.holds(arena.leaderboard(battles, samples=200), truth(8)) for battles in arenas) / 8 < 0.8
+
+
+def votes_on_equal_models(seed):
+    """Ten equal models, and 20 votes on each of 30 prompts. The better of two answers wins."""
+    rng = np.random.default_rng(seed)
+    quality, prompt, a = rng.gumbel(size=(30, 10)), np.repeat(np.arange(30), 20), rng.integers(10, size=600)
+    b = (a + rng.integers(1, 10, size=600)) % 10
+    votes = pd.DataFrame({"winner": np.where(quality[prompt, a] > quality[prompt, b], "a", "b")})
+    for side, model in (("a", a), ("b", b)):
+        votes[f"model_{side}"] = [f"m{each}" for each in model]
+        votes[f"answer_{side}"] = [f"Text {each}." for each in 10 * prompt + model]
+    return votes.assign(query=[f"Describe scene {each}." for each in prompt])
+
+
+@pytest.mark.parametrize("absent", [["query"], ["answer_a", "answer_b"]])
+def test_votes_with_no_instruction_column_find_no_leader_among_equal_models(absent):
+    leads = 0
+    for seed in range(80):
+        battles = arena.read_battles(votes_on_equal_models(seed).drop(columns=absent))
+        best = arena.leaderboard(battles, samples=2).index[0]
+        leads += arena.rating_gaps(battles, best, samples=200)["verdict"].eq("higher").head(1).sum()
+    assert leads <= 4

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from tests.arena.helpers import table
 from vlmbook import InputError, arena, origin
+from vlmbook.arena.battles import REFERENCE, instruction_codes
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*battles name no instruction")
+pytestmark = pytest.mark.filterwarnings("ignore:.*taken as independent")
 EXPECTED = [["x", "y", "a"], ["y", "z", "b"], ["z", "x", "tie"]]
 
 
@@ -90,7 +91,7 @@ def test_an_accent_is_the_same_however_it_is_encoded(read):
 
 def test_a_prompt_column_of_an_unknown_name_is_pointed_out_and_can_be_named(read):
     text = "Brief ID,model_a,model_b,winner\n7,x,y,a\n7,y,x,a\n8,x,y,b\n"
-    with pytest.warns(UserWarning, match="3 of 3 battles name no instruction, .* independent.* instruction="):
+    with pytest.warns(UserWarning, match="what 3 of 3 battles asked, .* independent.* instruction="):
         read(text)
     assert read(text, instruction="brief_id")["instruction"].tolist() == ["7", "7", "8"]
     with pytest.raises(
@@ -104,7 +105,7 @@ def test_a_row_number_is_not_taken_for_the_instruction_in_silence(read):
     with pytest.warns(UserWarning, match="took the column 'Prompt' as the instruction, and not 'uid'"):
         assert read(text)["instruction"].tolist() == ["Why?", "Why?", "How?"]
     assert read(text, instruction="uid")["instruction"].tolist() == ["1", "2", "3"]
-    with pytest.warns(UserWarning, match="'uid' as the instruction, and it only numbers the rows"):
+    with pytest.warns(UserWarning, match="what 3 of 3 battles asked"):
         read(text.replace("Prompt", "Brief"))
     with pytest.warns(UserWarning, match="took the column 'Vote' as winner, and not 'Result'"):
         read("instruction,model_a,model_b,Vote,Result\n1,x,y,a,b\n")
@@ -142,7 +143,7 @@ def test_visit_bench_human_votes(read):
         "image_url,instruction,A,B,A_model,B_model,model_selection.A,model_selection.B\n"
         "cat.png,Name it.,Tom,Whiskers,x,human_verified_reference,FALSE,TRUE\ndog.png,Name it.,Rex,,y,x,TRUE,FALSE\n"
     )
-    assert results(battles) == [["x", arena.REFERENCE, "b"], ["y", "x", "a"]]
+    assert results(battles) == [["x", REFERENCE, "b"], ["y", "x", "a"]]
     assert battles[["image", "length_b"]].to_numpy().tolist() == [["cat.png", 8], ["dog.png", 0]]
 
 
@@ -196,3 +197,35 @@ def test_a_broken_link_in_a_folder_of_battles_is_named(tmp_path):
     (tmp_path / "moved.csv").symlink_to(tmp_path / "gone.csv")
     with pytest.raises(InputError, match=r"moved\.csv"):
         arena.read_battles(tmp_path)
+
+
+def test_alpaca_eval_gives_its_discrete_win_rate(tmp_path):
+    preferences = [1.97, 2, 1.51, 1.02, 1.5, 0, None]
+    common = {"generator_1": "base", "generator_2": "new", "output_1": "Hm.", "output_2": "Yes.", "annotator": "j"}
+    rows = [
+        common | {"instruction": f"Is it {n}?", "dataset": "koala", "preference": p} for n, p in enumerate(preferences)
+    ]
+    (tmp_path / "annotations.json").write_text(json.dumps(rows))
+    (tmp_path / "leaderboard.csv").write_text(",win_rate\nnew,58.3\n")
+    with pytest.warns(UserWarning, match="1 of 7 have no verdict"):
+        battles = arena.read_battles(tmp_path)
+    assert battles["winner"].tolist() == ["b", "b", "b", "a", "tie", "tie"]
+    assert battles.loc[0, ["model_b", "answer_b", "judge", "family"]].tolist() == ["new", "Yes.", "j", "koala"]
+
+
+def test_a_linked_folder_is_read_and_a_copied_file_counts_once(tmp_path):
+    for folder, rows in (("read", EXPECTED), ("elsewhere", EXPECTED[:1])):
+        (tmp_path / folder).mkdir()
+        table(*rows).to_csv(tmp_path / folder / "votes.csv", index=False)
+    (tmp_path / "read/x").symlink_to(tmp_path / "elsewhere")
+    table(*EXPECTED).to_csv(tmp_path / "read/votes (1).csv", index=False)
+    with pytest.warns(UserWarning, match="is a copy of"):
+        assert results(arena.read_battles(tmp_path / "read")) == EXPECTED + EXPECTED[:1]
+
+
+def test_a_conversation_gives_its_prompt_where_ids_only_number_the_votes(read):
+    def vote(number):
+        chat = [{"role": "user", "content": f"Count to {number % 2}."}, {"role": "assistant", "content": f"{number}"}]
+        return {"uid": number, "model_a": "x", "model_b": "y", "winner": "a", "conversation_a": chat}
+
+    assert instruction_codes(read(list(map(vote, range(4))), "votes.jsonl")).tolist() == [0, 1, 0, 1]

@@ -6,9 +6,11 @@ import threading
 import pandas as pd
 import pytest
 
+from tests.arena import example
 from tests.models.chat_server import completion, serving
 from vlmbook import InputError, arena
-from vlmbook.arena.inputs import example
+from vlmbook.arena.battles import REFERENCE
+from vlmbook.arena.schedules import random_schedule
 from vlmbook.models import replies
 from vlmbook.models.chat import ChatClient
 
@@ -18,7 +20,7 @@ TASKS = arena.read_tasks(example.TASKS)
 ANSWERS = pd.concat(
     [arena.reference_answers(TASKS), *(arena.read_answers(example.answers(model), TASKS) for model in example.MODELS)]
 )
-SCHEDULE = arena.random_schedule(ANSWERS, 20)
+SCHEDULE = random_schedule(ANSWERS, 20)
 ONE = pd.DataFrame({"task": TASKS["task"][:1], "model_a": "Terse", "model_b": "Rambling"})
 
 
@@ -62,7 +64,7 @@ def test_a_verdict_in_the_judges_reasoning_does_not_count():
 
 
 def test_the_reference_is_shown_except_where_it_competes():
-    schedule = pd.concat([ONE, ONE.assign(model_b=arena.REFERENCE)])
+    schedule = pd.concat([ONE, ONE.assign(model_b=REFERENCE)])
     battles, asked = judged(prefers_longer, schedule, with_reference=True)
     reference = TASKS["reference"].iloc[0]
     assert [each.get("Reference response") for each in asked].count(reference) == 2
@@ -95,7 +97,7 @@ def test_a_failed_call_is_never_a_tie_and_only_it_is_repeated(failure, stage):
         battles = arena.judge(client, schedule, TASKS, ANSWERS)
         assert battles["winner"].fillna("none").tolist() == ["none", "b"]
         with pytest.warns(UserWarning, match="1 of 2 have no verdict"):
-            assert "Terse" not in arena.elo(battles)
+            assert "Terse" not in set(arena.wins(battles)["model"])
         server.respond, paid = lambda prompt: "Response B", len(server.requests)
         assert arena.judge(client, schedule, TASKS, ANSWERS)["winner"].tolist() == ["b", "b"]
         assert len(server.requests) == paid + 1
@@ -156,11 +158,17 @@ def test_a_judge_is_put_to_the_pairs_that_people_voted_on():
     votes = arena.read_battles(pd.concat([people] * 5))
     battles, asked = judged(prefers_longer, *arena.voted_pairs(votes, TASKS))
     assert len(asked) == 40
-    assert arena.agreement(votes, battles).loc[("5/5", "judge"), ["agreement", "n"]].tolist() == [1, 20]
+    assert arena.agreement(votes, battles).loc[("5/5", "judge"), ["estimate", "pairs"]].tolist() == [1, 20]
+
+
+def test_adaptive_battles_follow_the_schedule_and_repeat_none():
+    battles, _ = judged(prefers_longer, adaptive={"Terse": 7})
+    assert len(battles) == battles[["task", "model_a", "model_b"]].apply(frozenset, axis=1).nunique() == 8
+    assert battles[["model_a", "model_b"]].eq("Terse").any(axis=1).all()
 
 
 def test_an_empty_schedule_asks_nothing():
-    battles, asked = judged(prefers_longer, arena.random_schedule(ANSWERS, 0))
+    battles, asked = judged(prefers_longer, random_schedule(ANSWERS, 0))
     assert (len(battles), asked) == (0, [])
 
 
@@ -184,6 +192,7 @@ arena.judge(ChatClient("judge", sys.argv[1], concurrency=4), SCHEDULE, TASKS, AN
 """
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_repeats_only_the_calls_in_flight(pytestconfig):
     """The server answers 15 calls, and holds the next of each of the four threads until the process is killed."""
     answered, in_flight, allowance = [], [], threading.Semaphore(15)

@@ -7,12 +7,12 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import vlmbook as vb
 from tests.arena.helpers import simulated, table
 from vlmbook import InputError, arena, data
-from vlmbook.arena.analysis import bradley_terry
-from vlmbook.arena.findings import style_findings
-from vlmbook.arena.inputs.battles import instruction_codes, outcomes
-from vlmbook.arena.inputs.style import with_style
+from vlmbook.arena import bradley_terry
+from vlmbook.arena.battles import instruction_codes, outcomes
+from vlmbook.arena.fitting import with_style
 
 POINTS = 400 / np.log(10)
 
@@ -30,19 +30,6 @@ def logistic_fit(battles, covariate=None, **options):
     errors = np.sqrt(np.diag(basis @ np.asarray(fit.cov_params())[:k, :k] @ basis.T))
     ratings = pd.DataFrame({"rating": 1000 + POINTS * basis @ fit.params[:k], "se": POINTS * errors}, design.columns)
     return ratings, POINTS * np.asarray(fit.params)[-1]
-
-
-def test_online_elo_by_hand():
-    ratings = arena.elo(table(("x", "y", "a"), ("y", "x", "tie")), k=32)
-    gain = 16 - 32 * (1 / (1 + 10 ** (-32 / 400)) - 0.5)
-    assert ratings.to_dict() == pytest.approx({"x": 1000 + gain, "y": 1000 - gain})
-
-
-def test_a_seed_shuffles_and_zero_is_a_seed():
-    battles = simulated()
-    assert arena.elo(battles, shuffle=0).equals(arena.elo(battles, shuffle=0))
-    assert len({arena.elo(battles, shuffle=seed)["m0"] for seed in (None, 0, 1)}) == 3
-    assert arena.elo_shuffles(battles, shuffles=5).nunique().tolist() == [5] * 6
 
 
 def test_ratings_match_a_logistic_regression_with_ties_and_weights():
@@ -66,7 +53,7 @@ def test_each_bootstrap_sample_is_a_whole_fit(many_models, monkeypatch):
     monkeypatch.setattr(bradley_terry, "MANY_MODELS", many_models)
     o = outcomes(simulated(n=300, tasks=8))
     units = instruction_codes(o.battles)
-    samples = bradley_terry.BradleyTerry(o.a, o.b, o.score, o.weight, units).bootstrap(5, np.random.default_rng(0))
+    samples = bradley_terry.BradleyTerry(o, units).bootstrap(5, np.random.default_rng(0))
     weights = np.random.default_rng(0).standard_exponential((8, 5), np.float32)
     for sample, weight in zip(samples, weights.T, strict=True):
         expected = logistic_fit(o.battles.assign(weight=weight[units]))[0]["rating"]
@@ -99,13 +86,11 @@ def test_the_same_words_about_another_image_are_another_instruction():
 def test_rank_ranges_and_gaps_separate_only_what_differs():
     close = [("x", "y", "a")] * 51 + [("x", "y", "b")] * 49
     battles = table(*close, *[("y", "z", "a")] * 95, *[("y", "z", "b")] * 5)
-    board, gaps = arena.leaderboard(battles), arena.rating_gaps(battles, "y")
+    board, gaps = arena.leaderboard(battles), arena.rating_gaps(battles, "y").set_index("baseline")
     assert board[["rank", "best_rank", "worst_rank"]].to_numpy().tolist() == [[1, 1, 2], [2, 1, 2], [3, 3, 3]]
-    assert gaps.loc["z", "gap"] == pytest.approx(400 * np.log10(19), abs=0.01)
+    assert gaps.loc["z", "estimate"] == pytest.approx(400 * np.log10(19), abs=0.01)
     assert gaps.loc["x", "lower"] < 0 < gaps.loc["x", "upper"]
-    assert arena.describe_rating(battles, "y").endswith(
-        "(1 to 2 within noise). Within noise of it: x. Clearly behind it: z."
-    )
+    assert gaps["verdict"].to_dict() == {"x": "cannot tell", "z": "higher"}
 
 
 def test_length_control_removes_a_lead_that_is_only_length():
@@ -119,7 +104,7 @@ def test_length_control_removes_a_lead_that_is_only_length():
     board = arena.leaderboard(battles, control_length=True, samples=200)
     expected, coefficient = logistic_fit(battles, advantage)
     assert board["rating"].sort_index().to_numpy() == pytest.approx(expected["rating"], abs=0.05)
-    assert board.attrs["length_effect"][0] == pytest.approx(coefficient / 3, abs=0.1)
+    assert board.attrs["style_effects"][0]["estimate"] == pytest.approx(coefficient / 3, abs=0.1)
     assert board.loc["wordy", "lower"] < 1000 < arena.leaderboard(battles).loc["wordy", "lower"]
 
 
@@ -128,9 +113,9 @@ def test_an_effect_of_length_that_the_battles_cannot_show_is_unknown(lengths):
     battles = table(*[("x", "y", "a")] * 12, *[("x", "y", "b")] * 8, **lengths)
     with pytest.warns(UserWarning, match="effect of length is unknown"):
         board = arena.leaderboard(battles, control_length=True)
-    assert np.isnan(board.attrs["length_effect"]).all()
+    [effect] = board.attrs["style_effects"]
+    assert np.isnan(effect["estimate"]) and effect["verdict"] == "cannot tell"
     assert board["rating"].tolist() == pytest.approx(arena.leaderboard(battles)["rating"].tolist())
-    assert style_findings(board)[0].text.startswith("Cannot tell whether an answer twice as long")
 
 
 def test_style_is_counted_outside_code_and_controlled_for():
@@ -148,8 +133,8 @@ def test_style_is_counted_outside_code_and_controlled_for():
     board = arena.leaderboard(battles, control_style=True, samples=200)
     expected, bold = logistic_fit(battles, advantage)
     assert board["rating"].sort_index().to_numpy() == pytest.approx(expected["rating"], abs=0.05)
-    assert board.attrs["style_effects"]["bold"][0] == pytest.approx(bold, abs=0.1)
-    assert ["is favoured by" in finding.text for finding in style_findings(board)] == [False, False, False, True]
+    assert board.attrs["style_effects"][3]["estimate"] == pytest.approx(bold, abs=0.1)
+    assert [effect["verdict"] == "higher" for effect in board.attrs["style_effects"]] == [False, False, False, True]
 
 
 @pytest.mark.parametrize(("winner", "word", "place"), [("a", "undefeated", 0), ("b", "winless", -1)])
@@ -158,7 +143,7 @@ def test_a_perfect_record_is_finite_and_in_its_place(winner, word, place):
     with pytest.warns(UserWarning, match=f"'new': {word}"):
         board = arena.leaderboard(pd.concat([simulated(), perfect]))
     assert board.index[place] == "new"
-    assert np.isfinite(board.to_numpy(float)).all()
+    assert np.isfinite(board.drop(columns="unit").to_numpy(float)).all()
     assert board["rating"].mean() == pytest.approx(1000)
     assert board.loc["new", "upper"] - board.loc["new", "lower"] > 300
 
@@ -174,7 +159,7 @@ def test_groups_that_never_meet_are_named():
         arena.leaderboard(table(("x", "y", "tie"), ("p", "q", "tie")))
 
 
-@pytest.mark.parametrize("statistic", [arena.elo, arena.leaderboard, arena.head_to_head])
+@pytest.mark.parametrize("statistic", [arena.leaderboard, arena.wins])
 @pytest.mark.parametrize(
     ("battles", "message"),
     [
@@ -203,14 +188,10 @@ def test_any_tree_of_lopsided_results_gets_finite_ratings_in_order(edges):
     rows = [(f"m{i + 1}", f"m{other % (i + 1)}", winner, n) for i, (other, winner, n) in enumerate(edges)]
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         board = arena.leaderboard(table(*[row[:3] for row in rows for _ in range(row[3])]), samples=50)
-    assert np.isfinite(board.to_numpy(float)).all()
+    assert np.isfinite(board.drop(columns="unit").to_numpy(float)).all()
     for a, b, winner, _ in rows:
         gap = round(board.loc[a, "rating"] - board.loc[b, "rating"], 1)
         assert np.sign(gap) == {"a": 1, "tie": 0, "b": -1}[winner]
-
-
-def test_shuffle_false_keeps_row_order():
-    assert arena.elo(simulated(), shuffle=False).equals(arena.elo(simulated()))
 
 
 def test_all_ties_give_a_warning_and_the_interval_of_independent_battles():
@@ -225,3 +206,54 @@ def test_categorical_columns_may_have_missing_values():
     battles = simulated(60, 10, 3).assign(image=["a.png", None] * 30, failure=None, weight=[2, None] * 30)
     categorical = battles.astype(dict.fromkeys(["image", "failure", "weight"], "category"))
     assert arena.leaderboard(categorical).equals(arena.leaderboard(battles))
+
+
+def test_questions_on_one_image_are_resampled_together():
+    battles = simulated()
+    six_each = battles.assign(image=battles["instruction"], instruction=[f"Question {n % 6}?" for n in range(600)])
+    pd.testing.assert_frame_equal(arena.leaderboard(six_each), arena.leaderboard(battles))
+
+
+def test_answers_show_the_prompt_unless_they_fit_many():
+    battles = simulated(1200, 20)
+    told = {f"answer_{side}": battles[f"model_{side}"] + " on " + battles["task"] for side in "ab"}
+    bare = battles.drop(columns="instruction").assign(**told)
+    refusing = bare.replace({"answer_a": {"^m0 .*": "Sorry."}, "answer_b": {"^m0 .*": "Sorry."}}, regex=True)
+    for votes in (bare, refusing, bare.assign(instruction=[f"vote-{n}" for n in range(1200)])):
+        codes = pd.Series(instruction_codes(votes))
+        assert codes.nunique() == 20 and battles["task"].groupby(codes).nunique().eq(1).all()
+    yes_or_no = bare.assign(answer_a=["Yes", "No"] * 600, answer_b=["Yes", "No", "No"] * 400)
+    assert (instruction_codes(yes_or_no) == -1).all()
+
+
+def results(wins, losses, **columns):
+    names = [f"q{number}" for number in range(wins + losses)]
+    return table(*[("x", "y", "a")] * wins, *[("x", "y", "b")] * losses, instruction=names, **columns)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("battles", "conclusive", "words"),
+    [
+        (results(90, 10), True, "x is better than y by 382 Elo"),
+        (results(90, 10).drop(columns="instruction"), True, "assuming that no two battles share a prompt"),
+        (results(2, 0), False, "fewer than 5 instructions"),
+        (results(11, 9), False, "instructions would tell"),
+        (results(900, 0, verdict_ab="a").assign(winner="tie"), False, "no winner in 900 of its 900 battles"),
+    ],
+)
+def test_a_gap_is_described_with_its_condition(battles, conclusive, words):
+    [finding] = vb.describe(arena.rating_gaps(battles, "x"), items="instructions")
+    assert finding.conclusive == conclusive and words in finding
+
+
+def test_the_figure_plots_every_rating_and_interval_under_its_name():
+    board = arena.leaderboard(simulated().replace({"m0": "_hidden", "m1": r"$\cost$"}), samples=50)
+    figure = arena.plot_leaderboard(board, highlight="m5")
+    figure.canvas.draw()
+    [ax] = figure.axes
+    lines, dots = ax.collections
+    assert [label.get_text() for label in ax.get_yticklabels()] == list(board.index)
+    assert dots.get_offsets()[:, 0].tolist() == board["rating"].tolist() == board["estimate"].tolist()
+    assert [each[:, 0].tolist() for each in lines.get_segments()] == board[["lower", "upper"]].to_numpy().tolist()
+    assert len({tuple(colour) for colour in dots.get_facecolors()}) == 2

@@ -4,10 +4,12 @@ import pytest
 from tests.arena.helpers import truth
 from tests.arena.simulate import SimulatedArena
 from vlmbook import InputError, arena
+from vlmbook.arena.battles import REFERENCE
+from vlmbook.arena.schedules import next_battles, random_schedule
 
 
 def world():
-    return SimulatedArena(pd.concat([truth(5, 400), pd.Series({arena.REFERENCE: 1500, "new": 600})]), 200)
+    return SimulatedArena(pd.concat([truth(5, 400), pd.Series({REFERENCE: 1500, "new": 600})]), 200)
 
 
 def opponents(schedule):
@@ -16,7 +18,7 @@ def opponents(schedule):
 
 def test_the_papers_schedule():
     schedule = arena.paper_schedule(world().answers, "new")
-    with_reference = opponents(schedule) == arena.REFERENCE
+    with_reference = opponents(schedule) == REFERENCE
     assert (len(schedule), with_reference.sum(), schedule["task"][~with_reference].nunique()) == (350, 150, 200)
     assert abs((schedule["model_a"] == "new").sum() - 175) <= 3
     assert schedule.equals(arena.paper_schedule(world().answers.sample(frac=1), "new"))
@@ -25,7 +27,7 @@ def test_the_papers_schedule():
 
 
 def test_a_random_schedule_is_distinct_and_even():
-    schedule = arena.random_schedule(world().answers, 600)
+    schedule = random_schedule(world().answers, 600)
     assert set(schedule["task"].value_counts()) == {3}
     assert len({(task, frozenset(pair)) for task, *pair in schedule.to_numpy()}) == 600
 
@@ -33,9 +35,9 @@ def test_a_random_schedule_is_distinct_and_even():
 def test_adaptive_battles_find_a_close_opponent_and_narrow_the_interval_sooner():
     simulated = world()
     answers = simulated.answers
-    field = battles = simulated.judge(arena.random_schedule(answers[answers["model"] != "new"], 3000))
+    field = battles = simulated.judge(random_schedule(answers[answers["model"] != "new"], 3000))
     for _ in range(8):
-        battles = pd.concat([battles, simulated.judge(arena.next_battles(battles, answers, "new", 25))])
+        battles = pd.concat([battles, simulated.judge(next_battles(battles, answers, "new", 25))])
     own = battles[len(field) :]
     assert opponents(own).mode()[0] == "m4"
     assert own["task"].nunique() == 200
@@ -46,6 +48,6 @@ def test_adaptive_battles_find_a_close_opponent_and_narrow_the_interval_sooner()
 
 def test_no_battle_is_scheduled_twice_even_after_a_failure():
     answers = world().answers[:14]
-    first = arena.next_battles(None, answers, "new", 5).assign(winner=["a", None, "b", "tie", "a"])
-    both = pd.concat([first, arena.next_battles(first, answers, "new", 100)])
+    first = next_battles(None, answers, "new", 5).assign(winner=["a", None, "b", "tie", "a"])
+    both = pd.concat([first, next_battles(first, answers, "new", 100)])
     assert len(both) == len(set(zip(both["task"], opponents(both), strict=True))) == 12

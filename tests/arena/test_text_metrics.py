@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import vlmbook as vb
 from tests.arena.helpers import table
 from vlmbook import arena
-from vlmbook.arena.measure import text_metrics
+from vlmbook.arena import text_metrics
 
 ANSWERS = [
     "A small dog runs across the wet grass.",
@@ -59,15 +59,12 @@ def test_the_higher_score_wins_and_the_reference_sits_out():
     battles = arena.read_battles(
         battles.assign(answer_a=battles["model_a"].map(said), answer_b=battles["model_b"].map(said))
     )
-    judged = arena.metric_battles(battles, arena.score_answers(battles, "gold", "ROUGE-L"))
-    assert judged[["judge", "model_a", "winner"]].to_numpy().tolist() == [
-        ["Length", "far", "a"],
-        ["Length", "gold", "b"],
-        ["ROUGE-L", "far", "b"],
-    ]
+    judged = arena.score_battles(arena.score_answers(battles, "gold", "ROUGE-L"))
+    assert judged[["instruction", "model_a", "model_b", "winner"]].to_numpy().tolist() == [["q", "far", "near", "b"]]
 
 
 def test_recorded_scores_can_be_measured_again(mirror):
     recorded = vb.recorded("llmfao_scores").query("metric == 'ROUGE-L'").reset_index(drop=True)
     again = arena.score_answers(arena.public_battles("llmfao", texts=True), "GPT 4", "ROUGE-L")
-    pd.testing.assert_frame_equal(again, recorded, check_dtype=False)
+    columns = ["instruction", "model", "score"]
+    pd.testing.assert_frame_equal(again[columns], recorded[columns], check_dtype=False)

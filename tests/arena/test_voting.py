@@ -6,11 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
+from tests.arena import example
 from vlmbook import InputError, StorageError, arena
-from vlmbook.arena.explorers.ballots import Booth
-from vlmbook.arena.inputs import example
-from vlmbook.arena.inputs.battle_files import read_pairs
-from vlmbook.arena.measure.schedules import most_telling_pair
+from vlmbook.arena.booth import Booth
+from vlmbook.arena.schedules import most_telling_pair
 
 PAIRS = example.pairs()
 
@@ -62,8 +61,7 @@ def test_a_skip_is_no_vote_and_undo_takes_back_only_ones_own(path):
     ana.cast(skipped := ana.next(), "skip")
     vote(bo, 1)
     assert (ana.progress(), bo.progress()) == ((0, 1), (1, 1))
-    with pytest.warns(UserWarning, match="the rater skipped it"):
-        assert ana.votes()["rater"].tolist() == ["Bo"]
+    assert ana.votes()["rater"].tolist() == ["Bo"]
     assert ana.undo() == skipped
     assert ana.votes()["rater"].tolist() == ["Bo"]
 
@@ -113,5 +111,65 @@ def test_a_file_of_something_else_is_never_written_to(path):
 def test_pairs_are_read_with_a_winner_or_without(tmp_path):
     for winner, has_one in (({}, False), ({"Winner": ""}, False), ({"Winner": "a"}, True)):
         PAIRS.assign(**winner).to_csv(tmp_path / "pairs.csv", index=False)
-        pairs = read_pairs(tmp_path / "pairs.csv")
+        pairs = arena.read_battles(tmp_path / "pairs.csv", unjudged=True)
         assert ("winner" in pairs, pairs["answer_b"].tolist()) == (has_one, PAIRS["answer_b"].tolist())
+
+
+def test_a_vote_belongs_to_the_two_answers_that_were_seen(path):
+    vote(arena.BallotBox(PAIRS, path, "Ana"), 18)
+    renewed = PAIRS.assign(answer_a=PAIRS["answer_a"].mask(PAIRS["model_a"] == "Newcomer", "A new answer."))
+    box = arena.BallotBox(renewed, path, "Ana")
+    assert box.progress() == (6, 6) and "Newcomer" not in box.votes()[["model_a", "model_b"]].to_numpy()
+    vote(box, 12)
+    assert box.next() is None and len(box.votes()) == 18 and len(arena.BallotBox(PAIRS, path, "Ana").votes()) == 18
+
+
+def test_another_study_in_the_same_file_is_neither_counted_nor_undone(path):
+    vote(arena.BallotBox(PAIRS, path, "Ana"), 5)
+    before = path.read_bytes()
+    box = arena.BallotBox(PAIRS.assign(instruction=PAIRS["instruction"] + " Be brief."), path, "Ana")
+    assert (box.progress(), box.votes(), box.undo(), path.read_bytes()) == ((0, 0), None, None, before)
+
+
+@pytest.mark.parametrize("header", ["question", "Prompt", "query"])
+def test_a_rater_sees_the_question_and_not_its_id(path, header):
+    ids = "q" + PAIRS.groupby("instruction").ngroup().astype(str)
+    pairs = arena.read_battles(PAIRS.rename(columns={"instruction": header}).assign(question_id=ids), unjudged=True)
+    assert Booth(arena.BallotBox(pairs, path, "Ana")).page["instruction"] in set(PAIRS["instruction"])
+
+
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+def test_undo_keeps_a_link_to_a_shared_file(path, tmp_path, link):
+    vote(arena.BallotBox(PAIRS, shared := tmp_path / "shared.jsonl", "Bo"), 2)
+    getattr(path, link)(shared)
+    vote(box := arena.BallotBox(PAIRS, path, "Ana"), 3)
+    vote(arena.BallotBox(PAIRS, shared, "Bo"), 1)
+    box.undo()
+    vote(box, 2)
+    assert arena.read_battles(shared)["rater"].tolist() == ["Bo", "Bo", "Ana", "Ana", "Bo", "Ana", "Ana"]
+
+
+def test_an_older_copy_and_an_export_add_no_vote(path, tmp_path):
+    vote(box := arena.BallotBox(PAIRS, path, "Ana"), 4)
+    (tmp_path / "votes copy.jsonl").write_bytes(path.read_bytes())
+    vote(box, 3)
+    arena.read_battles(path).to_excel(tmp_path / "votes.xlsx", index=False)
+    votes = arena.read_battles(tmp_path)
+    assert len(votes) == 7 and not arena.rater_agreement(votes).known
+
+
+def test_a_file_as_the_first_release_wrote_it_opens_whole(path):
+    path.write_text(
+        '{"instruction": "How many cups are full?", "image": "", "family": "Counting", "model_a": "Terse", '
+        '"model_b": "Newcomer", "answer_a": "5", "answer_b": "Three cups are full.", "winner": "b", "judge": "human", '
+        '"rater": "Ana", "selection": "random", "time": "2026-01-01T00:00:00+00:00"}\n'
+    )
+    assert arena.BallotBox(PAIRS, path, "Ana").votes()["winner"].tolist() == ["b"]
+
+
+def test_the_same_ids_and_answers_under_other_questions_are_other_pairs(path):
+    vote(arena.BallotBox(PAIRS.assign(prompt="Which?"), path, "Ana"), 3)
+    assert [arena.BallotBox(PAIRS.assign(prompt=text), path, "Ana").progress()[0] for text in ("Which?", "Why?")] == [
+        3,
+        0,
+    ]

@@ -1,12 +1,12 @@
-import numpy as np
 import pandas as pd
 import pytest
-from statsmodels.stats.proportion import proportion_confint
 
+import vlmbook as vb
 from tests.arena.helpers import simulated, table, truth
-from vlmbook import InputError, arena
+from vlmbook import arena
+from vlmbook.arena.battles import REFERENCE
 
-REF = arena.REFERENCE
+REF = REFERENCE
 BATTLES = table(
     *[("x", REF, "a")] * 3,
     *[(REF, "x", "a")] * 5,
@@ -16,34 +16,30 @@ BATTLES = table(
 )
 
 
-def test_the_win_rate_leaves_ties_out_and_has_wilsons_interval():
-    row = arena.win_rates(BATTLES).loc["x"]
-    assert row.tolist() == pytest.approx([3 / 8, *proportion_confint(3, 8, method="wilson"), 8])
-    assert arena.win_rates(BATTLES, count_ties=True).loc["x", "win_rate"] == pytest.approx(0.4)
-    assert arena.win_rates(BATTLES, by_family=True)["win_rate"].to_dict() == {("maths", "x"): 0.75, ("poems", "x"): 0}
+def test_the_verbs_give_win_rates():
+    wins = arena.wins(BATTLES)
+    matrix = vb.summarize(wins, by="opponent").set_index(["model", "opponent"])["estimate"]
+    assert matrix.to_dict() == pytest.approx({("x", REF): 0.4, (REF, "x"): 0.6, ("x", "y"): 1, ("y", "x"): 0})
+    decided = wins.query("opponent == @REF and score != 0.5")
+    assert vb.summarize(decided, by="family")[["estimate", "n"]].to_numpy().tolist() == [[0.75, 4], [0, 4]]
 
 
-def test_the_papers_table():
-    paper = arena.elo_table(BATTLES, shuffle=None)
-    assert paper["elo"].equals(arena.elo(BATTLES))
-    assert paper["matches"].to_dict() == {REF: 10, "x": 11, "y": 1}
-    assert paper["n"].fillna(0).to_dict() == {REF: 0, "x": 8, "y": 0}
-    with pytest.raises(InputError, match="Unknown reference 'z'"):
-        arena.elo_table(BATTLES, "z")
+def test_two_models_are_paired_where_they_met_the_same_opponent():
+    battles = table(*[("x", REF, "a"), (REF, "y", "a")] * 7, instruction=list("aabbccddeeffgh"))
+    assert vb.compare(arena.wins(battles), "x", "y")[["estimate", "n", "missing"]].iloc[0].tolist() == [1, 6, 2]
 
 
-def test_a_reference_that_only_ties_has_no_win_rates():
-    assert arena.elo_table(table(("x", "y", "tie")))["win_rate"].isna().all()
+def test_a_card_holds_both_answers_and_the_reasons_as_text():
+    battles = table(
+        ("x", "y", "b"), prompt="What is it?", answer_a="<script>", answer_b="A cat.", reason_ab="B & only B"
+    )
+    card = vb.browse(arena.wins(battles)[:1])._repr_html_()
+    assert all(part in card for part in ("What is it?", "&lt;script&gt;", "A cat.", "B &amp; only B"))
 
 
-def test_head_to_head_is_symmetric():
-    matrix = arena.head_to_head(BATTLES)["win_rate"].unstack()
-    assert (matrix.loc["x", REF], matrix.loc[REF, "x"]) == pytest.approx((0.4, 0.6))
-    assert np.isnan(matrix.loc["y", REF])
-
-
+@pytest.mark.slow
 def test_intervals_cover_the_truth_when_battles_are_correlated():
     chance = 1 / (1 + 10 ** (truth(2).diff().iloc[1] / 400))
     arenas = pd.concat(simulated(400, 40, 2, seed).assign(family=seed) for seed in range(300))
-    rates = arena.win_rates(arenas, "m1", by_family=True, count_ties=True)
+    rates = vb.summarize(arena.wins(arenas).query("model == 'm0'"), by="family")
     assert 0.93 <= ((rates["lower"] <= chance) & (chance <= rates["upper"])).mean() <= 0.98

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from vlmbook import composition
-from vlmbook.arena.inputs.battle_files import read_pairs
+from vlmbook import arena, composition
 
 
 @pytest.fixture(params=[".cache/data", "work/../data"])
@@ -23,4 +22,4 @@ def test_sugarcrepe(folder):
 
 def test_pairs_with_no_winner(folder):
     (folder / "pairs.csv").write_text("instruction,model_a,model_b,answer_a,answer_b\nWhy?,one,two,Because.,No.\n")
-    assert read_pairs(folder / "pairs.csv").model_a.tolist() == ["one"]
+    assert arena.read_battles(folder / "pairs.csv", unjudged=True).model_a.tolist() == ["one"]

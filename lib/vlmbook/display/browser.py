@@ -148,6 +148,9 @@ def _card(row: pd.Series) -> Card:
         text = _words(said[0]) if said else {"good": "right", "bad": "wrong"}.get(tone, "")
         text = f"{text} ({', '.join(notes)})" if text and notes else text or ", ".join(notes)
         lines.append(Text(text, str(given[f"{prefix}model"]), tone))
+    if "opponent" in given:  # one side of a battle
+        lines.append(Text(str(given.get("opponent_answer", "the opponent")), str(given["opponent"])))
+        lines += [Text(str(given["reason"]), "Why", "muted")] if given.get("reason") else []
     place = ": ".join(str(given[name]) for name in ITEM if given[name] != "")
     return Card(given.get("path") or None, lines, notes=[Text(place, tone="muted")])
 

@@ -72,7 +72,8 @@ def describe(
                 sizes = [f"{row['where']} by {_stated(row, items, size=True)}".strip() for row in _first(part)]
                 ranked.append((part["size"].max(), say(f"{claim} {_joined(sizes, part)}.", True)))
         if not told.all():
-            text = _undecided(rows[~told], claims, items, int(table["estimate"].count()))
+            searched = rows["comparisons"].max() if "comparisons" in rows else table["estimate"].count()
+            text = _undecided(rows[~told], claims, items, int(searched))
             ranked.append((0.0, say(text, bool(rows["verdict"][~told].eq("small").all()))))
     return [sentence for _, sentence in sorted(ranked, key=lambda pair: -pair[0])]
 

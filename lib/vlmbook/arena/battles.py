@@ -1,0 +1,208 @@
+"""The battles table: one row for each comparison of two models' answers to an instruction."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from vlmbook import data
+from vlmbook.data.tables import refuse
+from vlmbook.errors import InputError, Unreachable, listed
+
+REFERENCE = "Human Verified GPT-4 Reference"
+SCORE = {"a": 1.0, "tie": 0.5, "b": 0.0}  # for model_a
+OTHER_SIDE = {"a": "b", "b": "a", "tie": "tie"}
+PAIR = ["instruction", "image", "one", "other"]  # two models on one task, whichever came first
+ANSWERS = ["answer_one", "answer_other"]
+FEW_INSTRUCTIONS = 5
+
+
+class TooSparse(Unreachable):
+    """Battles that are sound, and too few or too scattered to rate. A notebook can leave their figure out."""
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Battles as arrays: who met whom, and what the first of them scored. Their types are as narrow as they can be."""
+
+    battles: pd.DataFrame
+    models: pd.Index
+    a: np.ndarray
+    b: np.ndarray
+    score: np.ndarray
+    weight: np.ndarray
+
+    def matches(self) -> pd.Series:
+        parts = [side[part] for side in (self.a, self.b) for part in chunks(len(side))]
+        return pd.Series(sum(np.bincount(part, minlength=len(self.models)) for part in parts), self.models)
+
+
+def chunks(rows: int, size: int = 2**18) -> Iterator[slice]:
+    """Slices that keep the temporary arrays of a very long table small."""
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def outcomes(battles: pd.DataFrame, where: object = "The battles") -> Outcomes:
+    """Check a battles table and encode it. Battles whose judging failed are left out, with a warning."""
+    if missing := [column for column in ("model_a", "model_b", "winner") if column not in battles]:
+        raise InputError(f"{where}: there is no column {listed(missing)}. Load the table with arena.read_battles.")
+    if "failure" in battles and (failed := battles["failure"].astype(object).fillna("") != "").any():
+        warnings.warn(
+            f"{where}: {failed.sum():,} of {len(battles):,} have no verdict and are left out, first row "
+            f"{battles.index[failed][0]} ({battles['failure'][failed].iloc[0]}).",
+            stacklevel=2,
+        )
+        battles = battles[~failed]
+    if battles.empty:
+        raise InputError(f"{where}: there is no battle with a result. At least one is needed.")
+    (a, first), (b, second) = _numbered(battles["model_a"]), _numbered(battles["model_b"])
+    models = pd.Index(sorted({*first, *second}, key=str), name="model")
+    if len(models) > data.limits.MAX_ARENA_MODELS:
+        raise InputError(
+            f"{where}: {len(models):,} models is past the limit of {data.limits.MAX_ARENA_MODELS:,} in one arena. "
+            "Check that model_a and model_b hold models' names."
+        )
+    refuse(battles, (a < 0) | (b < 0), where, "a model's name is missing. Fill it in, or remove the row.")
+    a, b = models.get_indexer(first).astype(np.int16)[a], models.get_indexer(second).astype(np.int16)[b]
+    refuse(battles, a == b, where, "{model_a!r} battles itself. Correct a name, or remove the row.")
+    winners, labels = _numbered(battles["winner"])
+    score = np.array([*(SCORE.get(label, np.nan) for label in labels), np.nan], np.float16)[winners]
+    refuse(battles, np.isnan(score), where, "the winner is {winner!r}. Write a, b or tie, or use arena.read_battles.")
+    weight = np.broadcast_to(1.0, len(a))
+    if "weight" in battles:
+        weight = battles["weight"].astype(float).fillna(1).to_numpy(float)
+        refuse(battles, ~(np.isfinite(weight) & (weight > 0)), where, "the weight is {weight}. Give one above zero.")
+    return Outcomes(battles, models, a, b, score, weight)
+
+
+def wins(battles: pd.DataFrame) -> pd.DataFrame:
+    """Battles as scores, for the verbs: a row for each `model` against its `opponent`, with 1 for a win, 0.5 for a tie.
+
+    An `item` is a task and an opponent, so two models are paired where they met the same one.
+
+    >>> vb.summarize(arena.wins(battles), by="opponent")
+    """
+    o = outcomes(battles)
+    about = o.battles.filter(["dataset", "instruction", "image", "prompt", "family", "judge", "reason_ab", "origin"])
+    about = about.rename(columns={"reason_ab": "reason"}).assign(cluster=clusters(o.battles))
+    about = about.assign(sample_weight=o.weight) if "weight" in battles else about
+    about = about.assign(**{name: "" for name in ("dataset", "instruction", "image") if name not in about})
+    sides = []
+    for own, other, score in (("a", "b", o.score), ("b", "a", 1 - o.score)):
+        names = {f"model_{own}": "model", f"model_{other}": "opponent"}
+        names |= {f"answer_{own}": "answer", f"answer_{other}": "opponent_answer"}
+        sides.append(about.assign(**o.battles.filter(names).rename(columns=names), score=score.astype(float)))
+    rows, task = pd.concat(sides, ignore_index=True), ["cluster", "instruction", "image", "opponent"]
+    repeat = rows.groupby(["model", *task], dropna=False, observed=True).cumcount()
+    return rows.assign(item=rows.groupby([*task, repeat], dropna=False, observed=True).ngroup())
+
+
+def instruction_codes(battles: pd.DataFrame) -> np.ndarray:
+    """A number for the battles that are resampled together, whatever the order of rows, and -1 where none is known.
+
+    They share a `cluster`, or else an image, an instruction, a prompt's text or an answer.
+    """
+    given = _numbered(battles["cluster"])[0] if "cluster" in battles else np.full(len(battles), -1)
+    if (given >= 0).all():
+        return given
+    columns = battles.reindex(columns=["image", "instruction", "prompt"])
+    (images, _), (asked, names), (prompts, _) = (_numbered(columns[name]) for name in columns)
+    one_each = len(names) == len(battles) > 2
+    if one_each and np.ptp(pd.to_numeric(names, errors="coerce").to_numpy(float)) == len(names) - 1:
+        asked = np.full(len(battles), -1)  # it only numbers the rows
+    asked = _or_else(asked, prompts)
+    if images.max() + 1 >= FEW_INSTRUCTIONS:
+        asked = _or_else(images, asked)
+    elif images.max() > 0:  # too few to resample, so the result is about these images alone
+        asked = _numbered(pd.Series(asked * FEW_INSTRUCTIONS + images + 1).where(asked >= 0))[0]
+    if {"answer_a", "answer_b"} <= set(battles) and ((asked < 0).any() or asked.max() + 1 == len(battles)):
+        linked = _linked_by_answers(battles)
+        asked = _or_else(asked, linked) if (asked < 0).any() or images.max() >= 0 else _or_else(linked, asked)
+    return _or_else(given, asked)
+
+
+def clusters(battles: pd.DataFrame) -> np.ndarray:
+    """The independent unit that each battle belongs to: that of `instruction_codes`, or else the battle alone."""
+    codes = instruction_codes(battles)
+    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
+
+
+def by_pair(battles: pd.DataFrame) -> pd.DataFrame:
+    """The battles with the columns `PAIR` and any `ANSWERS`, and the `score` of the model called `one`."""
+    o = outcomes(battles)
+    if "instruction" not in battles or (o.battles["instruction"].astype(object).fillna("") == "").any():
+        raise InputError("Matching verdicts to votes needs the column 'instruction' filled in. Add each one's id.")
+    rows = o.battles.assign(
+        image=o.battles["image"].astype(object).fillna("") if "image" in battles else "",
+        judge=o.battles.get("judge", "Judge"),
+        one=o.models[np.minimum(o.a, o.b)],
+        other=o.models[np.maximum(o.a, o.b)],
+        score=np.where(o.a < o.b, o.score, 1 - o.score).astype(float),
+    )
+    if {"answer_a", "answer_b"} <= set(battles):
+        a, b = (data.texts(rows[f"answer_{side}"]).to_numpy() for side in "ab")
+        rows = rows.assign(answer_one=np.where(o.a < o.b, a, b), answer_other=np.where(o.a < o.b, b, a))
+    return rows
+
+
+def on_same_answers(votes: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
+    """The votes, less any in which a model's answer is not the one that the judge read. Both come from `by_pair`."""
+    if not set(ANSWERS) <= set(votes) & set(judged):
+        return votes
+
+    def said(rows: pd.DataFrame, side: str) -> pd.MultiIndex:
+        words = rows[f"answer_{side}"].astype(object).str.split().str.join(" ")
+        return pd.MultiIndex.from_arrays([rows["instruction"], rows["image"], rows[side], words])
+
+    judged = judged.dropna(subset=ANSWERS).query("answer_one != '' or answer_other != ''")
+    read = said(judged, "one").append(said(judged, "other"))
+    seen = [said(votes, side) for side in ("one", "other")]
+    stale = np.any([each.droplevel(3).isin(read.droplevel(3)) & ~each.isin(read) for each in seen], axis=0)
+    if stale.all():
+        raise TooSparse("Every vote is on other answers than those that the judge read. Collect votes on these.")
+    if stale.any():
+        message = f"{stale.sum():,} of {len(votes):,} votes are on other answers than the judge read, and are left out."
+        warnings.warn(message, stacklevel=3)
+    return votes[~stale]
+
+
+def both_orders(verdict_ab: pd.Series, verdict_ba: pd.Series) -> pd.Series:
+    """A win needs both orders."""
+    return verdict_ab.where(verdict_ab == verdict_ba, "tie")
+
+
+def _numbered(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each cell's place among the sorted distinct values, with -1 for a blank, and those values."""
+    cells = pd.Categorical(column)
+    used = np.zeros(len(cells.categories) + 1, bool)
+    used[cells.codes] = True
+    values = pd.Series(cells.categories, dtype=object)
+    places, labels = pd.factorize(values.where(used[:-1] & (values != "")), sort=True)
+    return np.r_[places, -1].astype(cells.codes.dtype)[cells.codes], labels
+
+
+def _or_else(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    codes, others = codes.astype(int), others.astype(int)
+    return np.where((codes < 0) & (others >= 0), codes.max() + 1 + others, codes)
+
+
+def _linked_by_answers(battles: pd.DataFrame) -> np.ndarray:
+    """Battles that hold one model's same answer are on one prompt.
+
+    An answer such as "Yes" fits many prompts. It shows that by meeting two answers of one opponent, and links nothing.
+    """
+    models = np.r_[battles["model_a"], battles["model_b"]]
+    texts = np.r_[data.texts(battles["answer_a"]), data.texts(battles["answer_b"])]
+    answer = pd.DataFrame({"model": models, "text": texts}).groupby(["model", "text"]).ngroup().to_numpy()
+    met = pd.DataFrame({"own": answer, "opponent": np.roll(models, len(battles)), "its": np.roll(answer, len(battles))})
+    ambiguous = met.groupby(["own", "opponent"])["its"].transform("nunique") > 1
+    tells = (~np.isin(answer, answer[ambiguous]) & (texts != "")).reshape(2, -1)
+    a, b = answer.reshape(2, -1)
+    both = tells.all(axis=0)
+    graph = sparse.coo_array((np.ones(both.sum()), (a[both], b[both])), shape=(answer.max() + 1,) * 2)
+    group = connected_components(graph, directed=False)[1]
+    return _numbered(pd.Series(np.select(list(tells), [group[a], group[b]], np.nan)))[0]
