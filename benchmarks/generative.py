@@ -55,32 +55,37 @@ def trial_captions(photos: int, count: int) -> Jobs:
 def compare(
     model: GenerativeModel, jobs: Jobs, target: str | None, sample: int, sizes: Sequence[int], as_names: bool = False
 ) -> list[timing.Row]:
-    """We score every text. A pass for each pair is timed on `sample` of them, and the other peer on the first photo."""
+    """We score every text. A pass for each pair is timed on `sample` of them, and the other peer on the first photo
+    at the best of the batch `sizes`, if there are any.
+    """
     (first, texts), *_ = jobs.items()
     ours, blind = _ours_on_names(model, jobs) if as_names else _ours_on_captions(model, jobs)
     peer = Peer(model, first, as_names)
 
     chosen = np.random.default_rng(0).permutation(len(texts))[:sample]
     alone = timing.timed(lambda: np.array([peer.one_pass(texts[index]) for index in chosen]))
-    head = timing.timed(peer.read_prompt)
-    by_length = np.argsort([len(text) for text in texts])
-    loop = timing.at_best_batch(peer.after_prompt, texts[: max(sizes)], sizes)
-    batched = timing.timed(lambda: loop([texts[index] for index in by_length]))
-
     kind = "class names" if as_names else "captions"
     work = f"{model.name}, {model.precision}, {len(texts):,} {kind} for each of {len(jobs)} photos"
     shared: timing.Row = {"work": work, "ours": ours.seconds, "peak": ours.peak}
-    gaps = np.abs(ours.value[chosen] - alone.value).max(), np.abs(ours.value[by_length] - batched.value).max()
+    gap = np.abs(ours.value[chosen] - alone.value).max()
     each_pair = {
         "peer": "transformers, a pass for each pair",
         "theirs": alone.seconds / len(chosen) * len(texts) * len(jobs),
         "target": target,
-        "note": f"log-likelihoods within {gaps[0]:.0e}; peer timed on {len(chosen)}",
+        "note": f"log-likelihoods within {gap:.0e}; peer timed on {len(chosen)}",
     }
+    if not sizes:
+        return [shared | each_pair]
+
+    head = timing.timed(peer.read_prompt)
+    by_length = np.argsort([len(text) for text in texts])
+    loop = timing.at_best_batch(peer.after_prompt, texts[: max(sizes)], sizes)
+    batched = timing.timed(lambda: loop([texts[index] for index in by_length]))
+    gap = np.abs(ours.value[by_length] - batched.value).max()
     fairer = {
         "peer": "transformers, the image's cache and padded batches",
         "theirs": (head.seconds + batched.seconds) * len(jobs),
-        "note": f"within {gaps[1]:.0e}; the same texts with no image take us {blind:.1f} s more",
+        "note": f"within {gap:.0e}; the same texts with no image take us {blind:.1f} s more",
     }
     return [shared | each_pair, shared | fairer]
 
@@ -110,6 +115,7 @@ class Peer:
         self.prompt = adapter.processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
+        self.space = "" if self.prompt[-1].isspace() else " "
         self.end = self.tokenizer.eos_token if as_names else ""
         self.prompt_tokens = len(self.tokenizer.encode(self.prompt))
         images = [[Image.open(path).convert("RGB")]]
@@ -119,11 +125,14 @@ class Peer:
         return self.process(text=[text]).to(self.network.device, self.network.dtype)
 
     def _answer(self, text: str) -> Tensor:
-        return torch.tensor(self.tokenizer.encode(f"{self.prompt} {text}{self.end}")[self.prompt_tokens :])
+        return torch.tensor(self.tokenizer.encode(f"{self.prompt}{self.space}{text}{self.end}")[self.prompt_tokens :])
 
     @torch.inference_mode()
     def one_pass(self, text: str) -> float:
-        answer, inputs = self._answer(text).to(self.network.device), self._inputs(f"{self.prompt} {text}{self.end}")
+        answer, inputs = (
+            self._answer(text).to(self.network.device),
+            self._inputs(f"{self.prompt}{self.space}{text}{self.end}"),
+        )
         logits = self.network(**inputs, use_cache=False, logits_to_keep=len(answer) + 1).logits[0, :-1]
         return float(logits.float().log_softmax(1).gather(1, answer[:, None]).sum())
 

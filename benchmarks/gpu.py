@@ -12,8 +12,9 @@ import transformers as hf
 from tests.models.generators import CORPUS, llava_processor
 
 import vlmbook as vb
-from benchmarks import generative, text, timing
+from benchmarks import generative, text, timing, writing
 from vlmbook.models import GenerativeModel, adapters
+from vlmbook.models.conversations import user
 from vlmbook.models.recipe import Recipe
 from vlmbook.models.runner import Runner
 
@@ -62,7 +63,11 @@ def generative_jobs(count: int) -> list[timing.Row]:
         few = {photo: captions[:60] for photo, captions in many.items()}
         compare = partial(generative.compare, model, target=None, sample=32, sizes=[16, 64])
         compare({photos[0]: texts[-100:]})  # warms both sides up
-        return [*compare(few), *compare(many), *compare(dict.fromkeys(photos, names), as_names=True)]
+        tasks = [[user(text, [photos[index % count]])] for index, text in enumerate(texts[: 2 * count])]
+        answers = writing.compare(model.runner.adapter, tasks, writing.TOKENS, "10x")
+        each_pair, cached = compare(few)
+        rows = [each_pair, cached | {"target": "3x"}, *compare(many)]
+        return [*rows, *compare(dict.fromkeys(photos, names), as_names=True), answers]
 
 
 def trial_texts(trials: int) -> list[str]:

@@ -97,7 +97,7 @@ def llava_next():
 
 
 _QWEN_CONTROLS = ["<|vision_start|>", "<|vision_end|>", "<|image_pad|>", "<|video_pad|>", "<|im_start|>", "<|im_end|>"]
-_QWEN_IDS = {"vision_start_token_id": 4, "vision_end_token_id": 5, "image_token_id": 6, "video_token_id": 7}
+QWEN_IDS = {"vision_start_token_id": 4, "vision_end_token_id": 5, "image_token_id": 6, "video_token_id": 7}
 _QWEN_VISION = {"depth": 2, "hidden_size": 32, "intermediate_size": 48, "num_heads": 2, "out_hidden_size": 32}
 _QWEN_ROPE = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [4, 2, 2]}
 _QWEN_CHAT = chat_template(
@@ -111,7 +111,7 @@ def qwen2_5_vl():
     vision = _QWEN_VISION | {"fullatt_block_indexes": [1], "window_size": 56}
     text = TEXT | {"rope_parameters": dict(_QWEN_ROPE)}
     model = hf.Qwen2_5_VLForConditionalGeneration(
-        hf.Qwen2_5_VLConfig(text_config=text, vision_config=vision, **_QWEN_IDS)
+        hf.Qwen2_5_VLConfig(text_config=text, vision_config=vision, **QWEN_IDS)
     )
     parts = hf.Qwen2VLImageProcessorPil(), subwords(_QWEN_CONTROLS), hf.Qwen2VLVideoProcessor()
     return model, hf.Qwen2_5_VLProcessor(*parts, chat_template=_QWEN_CHAT)
@@ -120,7 +120,7 @@ def qwen2_5_vl():
 def qwen3_vl():
     vision = _QWEN_VISION | {"deepstack_visual_indexes": [0], "num_position_embeddings": 16}
     text = TEXT | {"rope_parameters": _QWEN_ROPE | {"mrope_interleaved": True}}
-    model = hf.Qwen3VLForConditionalGeneration(hf.Qwen3VLConfig(text_config=text, vision_config=vision, **_QWEN_IDS))
+    model = hf.Qwen3VLForConditionalGeneration(hf.Qwen3VLConfig(text_config=text, vision_config=vision, **QWEN_IDS))
     parts = hf.Qwen2VLImageProcessorPil(patch_size=16), subwords(_QWEN_CONTROLS), hf.Qwen3VLVideoProcessor()
     return model, hf.Qwen3VLProcessor(*parts, chat_template=_QWEN_CHAT)
 
@@ -128,7 +128,7 @@ def qwen3_vl():
 def qwen2_vl():
     vision = {"depth": 2, "embed_dim": 32, "hidden_size": 32, "num_heads": 2}
     text = TEXT | {"rope_parameters": dict(_QWEN_ROPE)}
-    config = hf.Qwen2VLConfig(text_config=text, vision_config=vision, **_QWEN_IDS)
+    config = hf.Qwen2VLConfig(text_config=text, vision_config=vision, **QWEN_IDS)
     return hf.Qwen2VLForConditionalGeneration(config), qwen2_vl_processor()
 
 
@@ -144,7 +144,7 @@ def qwen3_5():
     linear |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2}
     rope = _QWEN_ROPE | {"partial_rotary_factor": 1.0, "mrope_interleaved": True}
     text = TEXT | linear | {"layer_types": ["linear_attention", "full_attention"], "rope_parameters": rope}
-    config = hf.Qwen3_5Config(text_config=text, vision_config=vision, **_QWEN_IDS)
+    config = hf.Qwen3_5Config(text_config=text, vision_config=vision, **QWEN_IDS)
     template = chat_template(
         "<|im_start|>{{ m.role }}\n{% if loop.last and m.role == 'assistant' %}<think>\n\n</think>\n\n{% endif %}"
         "PARTS<|im_end|>\n",

@@ -347,6 +347,13 @@ def test_tiling_that_a_model_cannot_do_is_refused(family, tiling):
         load(network, processor=processor, tiling=tiling)
 
 
+def test_a_name_that_says_untiled_is_untiled():
+    recipe = Recipe("small-untiled", "generative", "0", "", {"tiling": False}, held=generators.smolvlm())
+    assert configured(recipe).options == {}
+    with pytest.raises(vb.InputError, match="stands for tiling=False"):
+        configured(recipe, True)
+
+
 def test_several_images_trees_share_a_batch(model, photos, cache, monkeypatch):
     paths, texts = np.repeat(photos, 3), CAPTIONS[:3] * 6
     alone = model.likelihoods(paths, texts).total, model.score_names(photos, NAMES)

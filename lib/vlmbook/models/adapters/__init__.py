@@ -139,7 +139,7 @@ def placed(network: nn.Module, runtime: Runtime) -> nn.Module:
     buffers = network.named_buffers()
     frequencies = {name: value for name, value in buffers if name.endswith("inv_freq") or value.is_complex()}
     with warnings.catch_warnings(action="ignore"):  # that Llama 4's complex ones lose a part
-        network.eval().to(runtime.device, runtime.dtype)
+        network.eval().to(runtime.device, None if getattr(network, "is_quantized", False) else runtime.dtype)
     for name, value in frequencies.items():
         owner, _, attribute = name.rpartition(".")
         setattr(

@@ -51,7 +51,10 @@ def configured(recipe: Recipe, tiling: bool | None = None) -> Recipe:
         return replace(recipe, options=options)
     if not Exchange(template, Prompt("What is this?"), blind=False).is_plain:
         options["answer"] = "after the generation prompt"
-    tiling = options.pop("tiling", None) if tiling is None else tiling
+    named = options.pop("tiling", tiling)  # a registry's name may settle it
+    if tiling not in (None, named):
+        raise InputError(f"{recipe.name} stands for tiling={named}. Name the model without that, or leave tiling= out.")
+    tiling = named
     untiled = _switches(processor, False)
     if not untiled and tiling == (never := not any(hasattr(processor.image_processor, n) for n in _TILE_LIMITS)):
         habit = "does not cut images into tiles" if never else "cuts every image into tiles"
@@ -60,7 +63,6 @@ def configured(recipe: Recipe, tiling: bool | None = None) -> Recipe:
         prompt, wide = template.text([user("?", ["image"])]), [probe_image().resize((1536, 512))]
         usual, whole = (template.inputs(prompt, wide, **each)["input_ids"] for each in ({}, untiled))
         tiling = usual.shape != whole.shape
-    options.pop("tiling", None)
     return replace(recipe, options=options | ({"tiling": True} if tiling and untiled else {}))
 
 
