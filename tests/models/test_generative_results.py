@@ -21,10 +21,12 @@ def test_the_manual_quotes_the_recorded_tables():
     recall = composition.recall(data.recorded("sugarcrepe_generative"), by=[])
     assert recall.trials.tolist() == [353] * 5
     assert [cell for cell in cells(recall, "recall") if cell not in PAGE] == []
-    for _, table in robustness.accuracy(data.recorded("predictions_generative")).groupby("model"):
-        assert " | ".join(cells(table, "accuracy")) in PAGE
+    accuracy = robustness.accuracy(data.recorded("predictions_generative"))
+    seeing, blind = (cells(table, "accuracy") for _, table in accuracy.groupby("model"))
+    assert " | ".join(seeing) in PAGE and all(f"each domain gets {cell}" in PAGE for cell in blind)
 
 
+@pytest.mark.slow
 def test_real_weights_give_the_recorded_rows(mirror, cache):
     try:
         model = vb.load_model(MODEL, "cpu", "float32")

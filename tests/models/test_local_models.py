@@ -57,6 +57,7 @@ def test_a_text_model_replies_as_transformers_does_and_only_once(tmp_path, cache
     assert chat.complete(["a b"]) == [expected]
 
 
+@pytest.mark.slow
 def test_a_vision_model_sees_several_images_in_order(tmp_path, cache):
     red, blue = tmp_path / "one.png", tmp_path / "two.png"
     Image.new("RGB", (64, 64), "red").save(red)
@@ -71,11 +72,13 @@ def test_a_vision_model_sees_several_images_in_order(tmp_path, cache):
     assert reply.lower().index("red") < reply.lower().index("blue")
 
 
+@pytest.mark.slow
 def test_bertscore_matches_the_bert_score_package():
     scores = bertscore([*ANSWERS, ""], [*REFERENCES, "a"], cached("distilbert/distilbert-base-uncased"), 5)
     assert scores[1:] == pytest.approx([0.9525445, 0.8971881, 0.6866991, 0], abs=1e-4)  # from bert-score 0.3.13
 
 
+@pytest.mark.slow
 def test_recorded_detections_can_be_measured_again(mirror):
     recorded = vb.recorded("visit_bench_objects")
     about, image = recorded.attrs["vlmbook"], recorded["image"][0]
