@@ -16,13 +16,8 @@ from vlmbook.models.model import Model, checked_texts, image_work, one_for_each,
 from vlmbook.models.runner import Runner, stored_rows
 from vlmbook.models.work import NO_IMAGE, Prompt, Work
 
-RULES = {
-    "sum": "the caption's log-likelihood",
-    "mean": "the mean log-likelihood of the caption's tokens",
-    "debiased": "the caption's log-likelihood, less a share of its log-likelihood with no image",
-    "yes": 'the log-probability of "Yes", asked whether the image shows the caption (VQAScore)',
-}
-DEFAULT_RULE = "mean"  # docs/generative.md says how the defaults were chosen
+RULES = ("sum", "mean", "debiased", "yes")
+DEFAULT_RULE = "mean"  # docs/generative.md says what each is, and how the defaults were chosen
 BLIND_SHARE = 0.5
 NAME_BLIND_SHARE = 0.5
 

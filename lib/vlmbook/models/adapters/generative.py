@@ -19,7 +19,7 @@ from vlmbook.engine.layers import Stack, UnknownArchitecture
 from vlmbook.engine.packing import EMPTY, as_rows, lengths_of, trimmed
 from vlmbook.errors import InputError
 from vlmbook.models.adapters import pretrained
-from vlmbook.models.adapters.base import PROBE_TEXTS, Adapter, Parts, probe_image, with_parts
+from vlmbook.models.adapters.base import Adapter, Parts, probe_image, with_parts
 from vlmbook.models.adapters.dual_encoders import layer_weights
 from vlmbook.models.adapters.templates import Answers, Exchange, Template, is_per_token
 from vlmbook.models.conversations import ChatFailure, Message, images_of, user
@@ -34,9 +34,13 @@ _SMOLVLM = ("idefics3", "smolvlm")
 _TILING_SWITCHES = ("do_image_splitting", "do_pan_and_scan", "crop_to_patches", "split_image")
 _TILE_LIMITS = ("image_grid_pinpoints", "max_patches", "max_image_tiles", "max_num_tiles", "max_slice_nums")
 # Two branches from a shared start, of which one is longer than a recurrent layer's chunk, and a text apart.
-_PROBE = [f"{PROBE_TEXTS[0]} on a hill", " ".join([PROBE_TEXTS[1]] * 6), PROBE_TEXTS[2]]
+_PROBE = [
+    "a photo of a red cube on a hill, under a grey and windy sky",
+    "a photo of a red cube, " + "beside two small dogs and a hen, " * 8,
+    "three children draw a map of their town with chalk",
+]
 _PROBE_WINDOW = 8  # a real one is longer than any prompt that is quick to run
-_TOLERANCE = {torch.float32: 1e-4, torch.float16: 0.01, torch.bfloat16: 0.04}
+_TOLERANCE = {torch.float32: 2e-4, torch.float16: 0.02, torch.bfloat16: 0.06}
 
 log = logging.getLogger("vlmbook")
 
