@@ -148,3 +148,10 @@ def test_an_image_list_is_named_by_its_folders(tree, prefix, place):
     listing.write_text(f"{files[0]} 0\n\n{files[1]}\n")
     with pytest.raises(InputError, match="row 3 is not"):
         robustness.image_table(listing)
+
+
+def test_classes_name_a_tables_labels_before_its_folders(tree):
+    table = tree({"0/a.png": 0, "1/b.png": 0}) / "t.csv"
+    table.write_text("image,label\n0/a.png,1\n1/b.png,0\n")
+    dataset = robustness.image_table(table, classes={"0": "cat", "1": "dog"})
+    assert [example.image for example in dataset.examples] == ["1/b.png", "0/a.png"]

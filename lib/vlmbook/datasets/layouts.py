@@ -90,7 +90,7 @@ def image_table(path: PathLike, *, name: str | None = None, classes: Classes | N
     Paths start from the file's folder, and labels are read like folder names. Numbers take their folders' names.
     """
     path = Path(path).expanduser()
-    return own_dataset(name or data.clean_name(path.stem), _listing(_rows(path)), classes)
+    return own_dataset(name or data.clean_name(path.stem), _listing(_rows(path), classes), classes)
 
 
 def image_domains(path: PathLike, *, classes: Classes | None = None, on_disk: bool = True) -> list[Dataset]:
@@ -103,7 +103,9 @@ def image_domains(path: PathLike, *, classes: Classes | None = None, on_disk: bo
     if (blank := domains == "").any():
         raise InputError(f"{path}, row {blank.idxmax()}: the domain is empty. Fill it in or remove the row.")
     require_one_spelling(domains.unique(), "domain", path)
-    return [own_dataset(str(name), _listing(part), classes) for name, part in rows.groupby(domains, sort=False)]
+    return [
+        own_dataset(str(name), _listing(part, classes), classes) for name, part in rows.groupby(domains, sort=False)
+    ]
 
 
 def is_table_of_images(path: Path) -> bool:
@@ -245,11 +247,12 @@ def _list_rows(lines: list[str], path: Path) -> tuple[pd.DataFrame, Path]:
     return table, folder
 
 
-def _listing(rows: pd.DataFrame) -> Listing:
-    """Numbered classes are named by their folders, where each number has a folder to itself."""
+def _listing(rows: pd.DataFrame, classes: Classes | None = None) -> Listing:
+    """Numbers that `classes` does not name are named by their folders, where each has a folder to itself."""
     listing = Listing(list(map(Labelled, rows.image, rows.file, rows.label)))
     pairs = {(key, file.parent.name) for _, file, key in listing.images}
     one_to_one = len(pairs) == len(dict(pairs)) == len({folder for _, folder in pairs})
-    if not one_to_one or len(pairs) == 1 or not all(key.isdecimal() for key, _ in pairs):
+    named = dict(pairs).keys() <= set(map(str, classes or ()))
+    if named or not one_to_one or len(pairs) == 1 or not all(key.isdecimal() for key, _ in pairs):
         return listing
     return listing._replace(names=dict(sorted(pairs, key=lambda pair: int(pair[0]))))
