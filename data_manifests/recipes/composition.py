@@ -1,79 +1,83 @@
-"""Record the composition study's tables. `--only photos` takes an hour and a half on two cores in float32."""
+"""Record the composition study's tables. `--only photos` takes nearly two hours on two cores in float32."""
 
 import argparse
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 
 import vlmbook as vb
 from vlmbook import composition, data
-from vlmbook.models import load_language_model, load_sentence_encoder
+from vlmbook.composition.graphs import SceneGraph
 
-MODEL = "siglip2-base"
-GENERATIVE = "smolvlm-256m"
-BLIND = "openai-community/gpt2"
-SECOND_OPINION = "HuggingFaceTB/SmolLM2-135M-Instruct"
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-DATASETS = {"tri_he": None, "drawn": 50}
+MODEL, EARLIER, GENERATIVE = "siglip2-base", "siglip-base", "smolvlm-256m-untiled"
+BLIND, SECOND_OPINION = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 LEVELS = ["OA", "OR", "OAR"]
-SKILL_CAPTIONS = {"tri_he": 1, "drawn": 3}  # for each image
-INTEGRATION_CAPTIONS = {"tri_he": 1, "drawn": 1}
-PHOTO_SIZES = {"skill_captions": 12, "ladder_targets": 0.5, "integration_captions": 4}
-WORDING = {"per_image": 2, "levels": LEVELS, "version": 2}
+PAPER = {"design": "paper", "levels": LEVELS, "encoder": "sentence-transformers/all-MiniLM-L6-v2"}
+PAPER_SIZES = {"tri_he": {"n": None, "skill_captions": 1}, "drawn": {"n": 50, "skill_captions": 3}}
+PHOTO_SIZES = {"skill_captions": 12, "ladders": 0.5, "integration_captions": 4}
+EARLIER_CAPTIONS = 0.5  # for each image. The trials of `make figures` are the first 0.2.
 
 
-def numbers(results: pd.DataFrame) -> pd.DataFrame:
+class WordFrequency:
+    """A unigram language model of some graphs' words, with one added to every count."""
+
+    name = "word frequency"
+
+    def __init__(self, graphs: Iterable[SceneGraph]) -> None:
+        self.counts: Counter[str] = Counter()
+        for graph in graphs:
+            phrases = [phrase for thing in graph.objects for phrase in (thing.name, *thing.attributes)]
+            phrases += [relation.predicate for relation in graph.relations]
+            self.counts.update(re.findall(r"\w+", " ".join(phrases).lower()))
+
+    def perplexity(self, texts: Sequence[str]) -> np.ndarray:
+        total = self.counts.total() + len(self.counts) + 1
+        counts = ([1 + self.counts[word] for word in re.findall(r"\w+", text.lower())] or [1] for text in texts)
+        return np.array([total / np.exp(np.log(each).mean()) for each in counts])
+
+
+def record(tables: Iterable[pd.DataFrame], name: str, **about: object) -> None:
+    """Ids and numbers. The columns that opening a table restores are left out."""
+    numbers = composition.without_text(pd.concat(tables, ignore_index=True))
+    numbers = numbers.drop(columns=["item", "score", "cluster", "chance"])
     digits = {"margin": 7, "beaten": 4, "position": 4, "perplexity": 3, "hardest": 3}
-    return composition.without_text(results).round(digits)
-
-
-def record(results: pd.DataFrame, name: str, **about: object) -> None:
-    data.record(numbers(results), name, kind="trial results", seed=0, **about)
+    data.record(numbers.round(digits), name, kind="trial results", seed=0, **about)
 
 
 def paper() -> None:
     """The paper's design, and its negatives balanced by a language model."""
-    model, blind = vb.load_model(MODEL, precision="float32"), load_language_model(BLIND)
-    options = {"levels": LEVELS, "encoder": load_sentence_encoder(ENCODER)}
-    graphs = {name: composition.scene_graphs(name, n) for name, n in DATASETS.items()}
-    makers = {composition.skill_trials: SKILL_CAPTIONS, composition.integration_trials: INTEGRATION_CAPTIONS}
     tables = [
-        make(some, per_image=captions[name], **options).assign(dataset=name)
-        for name, some in graphs.items()
-        for make, captions in makers.items()
+        composition.write_trials(name, integration_captions=1, **sizes, **PAPER) for name, sizes in PAPER_SIZES.items()
     ]
-    trials = pd.concat(tables, ignore_index=True)
-    sizes = {"skill_captions": SKILL_CAPTIONS, "integration_captions": INTEGRATION_CAPTIONS}
-    record(composition.score(model, trials), "composition_results", **sizes)
-    record(composition.score_blind(blind, trials), "composition_blind", **sizes)
+    model, sizes = vb.load_model(MODEL, precision="float32"), {"sizes": PAPER_SIZES}
+    record([composition.score(model, trials) for trials in tables], "composition_results", **sizes)
+    record([composition.score_blind(BLIND, trials) for trials in tables], "composition_blind", **sizes)
 
-    spare = composition.skill_trials(graphs["tri_he"], per_image=1, candidates=12, **options)
-    balanced = composition.balance(blind, spare)
-    checks = [composition.score_blind(each, balanced) for each in (blind, load_language_model(SECOND_OPINION))]
-    table = pd.concat(checks, ignore_index=True).assign(dataset="tri_he, balanced")
-    record(table, "composition_balanced", balanced_by=BLIND, discarded=balanced.attrs["discarded"])
+    balanced = composition.write_trials("tri_he", balanced_by=BLIND, **PAPER).assign(dataset="tri_he, balanced")
+    checks = [composition.score_blind(name, balanced) for name in (BLIND, SECOND_OPINION)]
+    record(checks, "composition_balanced", balanced_by=BLIND, discarded=balanced.attrs["discarded"])
 
 
 def photos() -> None:
-    """Two models on all 300 photos, with version 2's skill trials, ladders and integration captions."""
-    graphs = composition.scene_graphs("tri_he")
-    skill = composition.skill_trials(graphs, per_image=PHOTO_SIZES["skill_captions"], version=2)
-    ladders = composition.ladder_trials(graphs, per_image=PHOTO_SIZES["ladder_targets"])
-    integration = composition.integration_trials(graphs, per_image=PHOTO_SIZES["integration_captions"], version=2)
-    trials = pd.concat([skill, ladders, integration], ignore_index=True).assign(dataset="tri_he")
-
-    contrastive, generative = vb.load_model(MODEL), vb.load_model(GENERATIVE)
-    results = [composition.score(model, trials) for model in (contrastive, generative)]
-    record(pd.concat(results, ignore_index=True), "composition_photos", **PHOTO_SIZES)
-    record(composition.score_blind(generative, trials), "composition_photos_blind", **PHOTO_SIZES)
+    """Three models on all 300 photos, in the natural design. SigLIP takes only the first skill trials."""
+    trials = composition.write_trials("tri_he", **PHOTO_SIZES)
+    first = composition.write_trials("tri_he", skill_captions=EARLIER_CAPTIONS)
+    runs = {MODEL: trials, EARLIER: first, GENERATIVE: trials}
+    models = {name: vb.load_model(name, precision="float32") for name in runs}
+    record([composition.score(models[name], runs[name]) for name in runs], "composition_photos", **PHOTO_SIZES)
+    record([composition.score_blind(models[GENERATIVE], trials)], "composition_photos_blind", **PHOTO_SIZES)
 
 
 def wording() -> None:
-    """Version 2's first skill trials, which `make figures` draws on, taken by guessers that had no part in them."""
-    graphs = composition.scene_graphs("tri_he")
-    trials = composition.skill_trials(graphs, **WORDING).assign(dataset="tri_he, version 2")
-    guessers = [load_language_model(SECOND_OPINION), vb.load_model(GENERATIVE), composition.WordFrequency(graphs)]
-    table = pd.concat([composition.score_blind(each, trials) for each in guessers], ignore_index=True)
-    record(table, "composition_wording", options=WORDING, discarded=trials.attrs["discarded"])
+    """Natural skill trials, taken by guessers that had no part in writing them."""
+    graphs, options = composition.scene_graphs("tri_he"), {"per_image": 2, "levels": LEVELS}
+    trials = composition.skill_trials(graphs, **options).assign(dataset="tri_he, version 2")
+    guessers = [SECOND_OPINION, vb.load_model(GENERATIVE, precision="float32"), WordFrequency(graphs)]
+    tables = [composition.score_blind(each, trials) for each in guessers]
+    record(tables, "composition_wording", options=options, discarded=trials.attrs["discarded"])
 
 
 if __name__ == "__main__":
