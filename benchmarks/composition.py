@@ -12,11 +12,13 @@ import pandas as pd
 import vlmbook as vb
 from benchmarks.timing import timed
 from vlmbook import composition
+from vlmbook.composition.graphs import SceneGraph
+from vlmbook.composition.tables import scored
 
 MODELS = 7
 
 
-def many_graphs(n: int) -> tuple[list[composition.SceneGraph], str]:
+def many_graphs(n: int) -> tuple[list[SceneGraph], str]:
     """Real graphs under new ids, which give new walks and new negatives."""
     try:
         name, graphs = "tri_he", composition.scene_graphs("tri_he")
@@ -25,15 +27,22 @@ def many_graphs(n: int) -> tuple[list[composition.SceneGraph], str]:
     return [replace(graph, image=str(i)) for i, graph in enumerate(islice(cycle(graphs), n))], name
 
 
+def papers_trials(graphs: list[SceneGraph]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Skill trials and integration trials, as many for each image as the paper has."""
+    skill = composition.write_trials(graphs, design="paper", skill_captions=28)
+    return skill, composition.write_trials(graphs, design="paper", skill_captions=0, integration_captions=18)
+
+
 def guessed(trials: pd.DataFrame, models: int) -> pd.DataFrame:
     """Results of random scorers: the statistics cost the same whoever scored."""
     rng, choices = np.random.default_rng(0), trials.negatives.map(len) + 1
     keys = trials.drop(columns=["caption", "negatives", "path"]).assign(choices=choices)
-    tables = [keys.assign(model=f"m{i}", correct=rng.random(len(keys)) < 1 / choices) for i in range(models)]
-    return pd.concat(tables, ignore_index=True)
+    keys = scored(keys.assign(model="", correct=False))
+    tables = [keys.assign(model=f"m{i}", correct=rng.random(len(keys)) < keys.chance) for i in range(models)]
+    return scored(pd.concat(tables))
 
 
-def as_visual_genome(graph: composition.SceneGraph) -> dict:
+def as_visual_genome(graph: SceneGraph) -> dict:
     objects = [{"object_id": i, "names": [o.name], "attributes": o.attributes} for i, o in enumerate(graph.objects)]
     relationships = [{"subject_id": a, "predicate": p, "object_id": b} for a, p, b in graph.relations]
     return {"image_id": graph.image, "objects": objects, "relationships": relationships}
@@ -47,21 +56,16 @@ def run(quick: bool = False) -> list[dict]:
         parsing = timed(lambda: json.loads(file.read_text())).seconds
         reading = timed(lambda: composition.read_scene_graphs(file)).seconds
 
-    writing = timed(
-        lambda: (composition.skill_trials(graphs, per_image=28), composition.integration_trials(graphs, per_image=18))
-    )
+    writing = timed(lambda: papers_trials(graphs))
     skill, integration = writing.value
     trials = len(skill) + (integration.setting == "composed").sum()
 
-    load, gap, blind = guessed(skill, MODELS), guessed(integration, MODELS), guessed(skill, 1)
-    blind["perplexity"], blind["hardest"] = np.random.default_rng(0).lognormal(4, 1, (2, len(blind)))
+    load, gap = guessed(skill, MODELS), guessed(integration, MODELS)
     statistics = timed(
         lambda: (
             composition.skill_load(load),
             composition.skill_load(load, fit="logistic"),
-            composition.integration_gap(gap),
-            composition.integration_gap(gap, by=["level", "complexity"]),
-            composition.perplexity_audit(blind),
+            vb.summarize(composition.group_scores(gap), by=["measure", "level", "complexity"]),
         )
     )
     rows = [
@@ -80,7 +84,7 @@ def run(quick: bool = False) -> list[dict]:
             statistics.seconds,
             None,
             "30 s",
-            "OLS, logistic, gaps and the audit",
+            "OLS, logistic, and composed against decomposed",
         ),
     ]
     return [dict(zip(["work", "peer", "ours", "theirs", "target", "note"], row, strict=True)) for row in rows]

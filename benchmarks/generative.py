@@ -44,7 +44,7 @@ def trial_captions(photos: int, count: int) -> Jobs:
     for graph in list(composition.scene_graphs("tri_he"))[:photos]:
         groups = []
         for seed in range(8):  # one seed gives a Tri-HE photo fewer texts than the paper has
-            trials = composition.skill_trials([graph], seed)
+            trials = composition.skill_trials([graph], seed, design="paper")
             groups += [[caption, *rows.negatives.explode()] for caption, rows in trials.groupby("caption")]
         Random(0).shuffle(groups)
         jobs[str(trials.path.iloc[0])] = list(dict.fromkeys(text for group in groups for text in group))[:count]

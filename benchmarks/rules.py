@@ -12,7 +12,7 @@ import pandas as pd
 
 import vlmbook as vb
 from vlmbook import arena, robustness
-from vlmbook.composition.inputs.writing.lexicon import Senses, load_lexicon
+from vlmbook.composition.writing.lexicon import Senses, load_lexicon
 from vlmbook.models.generative import NAME, GenerativeModel
 
 SHARES = (0.25, 0.5, 0.75, 1.0)

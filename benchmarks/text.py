@@ -34,7 +34,7 @@ def trial_captions(count: int) -> list[str]:
     """Skill trials from the tri_he scene graphs: each one's caption, then its four negatives."""
     from vlmbook import composition
 
-    trials = composition.skill_trials(composition.scene_graphs("tri_he"))
+    trials = composition.skill_trials(composition.scene_graphs("tri_he"), design="paper")
     return [
         text
         for trial in trials.sample(count, random_state=0).itertuples()

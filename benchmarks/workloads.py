@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from tests.arena.simulate import SimulatedArena
 
-from benchmarks.composition import guessed, many_graphs
+from benchmarks.composition import guessed, many_graphs, papers_trials
 from vlmbook import arena, composition, robustness
 from vlmbook.datasets.names import SHIFTS
 
@@ -110,19 +110,17 @@ def battles(folder: Path, count: int) -> Jobs:
 def trial_results(folder: Path, count: int) -> Jobs:
     """One model's, in the paper's proportion of skill trials to composed ones."""
     graphs, _ = many_graphs(100)
-    skill, gap = composition.skill_trials(graphs, per_image=28), composition.integration_trials(graphs, per_image=18)
+    skill, gap = papers_trials(graphs)
     copies = max(1, round(count / (len(skill) + (gap.setting == "composed").sum())))
     skill, gap = (
         guessed(pd.concat([table.assign(image=table.image + f"-{i}") for i in range(copies)], ignore_index=True), 1)
         for table in (skill, gap)
     )
-    skill["perplexity"], skill["hardest"] = np.random.default_rng(0).lognormal(4, 1, (2, len(skill)))
     skill.to_csv(folder / "results.csv", index=False)
     return {
         "recall": partial(composition.recall, skill),
         "skill_load": partial(composition.skill_load, skill),
         "skill_load, logistic": partial(composition.skill_load, skill, fit="logistic"),
-        "integration_gap": partial(composition.integration_gap, gap),
-        "perplexity_audit": partial(composition.perplexity_audit, skill),
+        "group_scores": partial(composition.group_scores, gap),
         "composition.read_results": partial(composition.read_results, folder / "results.csv"),
     }

@@ -11,12 +11,12 @@ default:
   22_judge_agreement:
   23_benchmark_contents:
   30_score_captions: &sample_graphs
-    datasets: {tri_he: 60}
+    datasets: {tri_he: 57}
     integration_captions: 0
     precision: auto
-  31_skill_load: {every_dataset: false}
-  32_integration_gap: {every_dataset: false}
-  33_perplexity_audit: {every_dataset: false}
+  31_skill_load:
+  32_integration_gap:
+  33_perplexity_audit:
 
 # What `make report` runs.
 report:
@@ -43,12 +43,12 @@ full:
   23_benchmark_contents: &contents {parse: true, detector: facebook/detr-resnet-50}
   30_score_captions:
     datasets: {tri_he: null, drawn: 50}
-    skill_captions: 3
+    options: {skill_captions: 3}
     ladders: 1
     precision: auto
-  31_skill_load: {beside_recorded: false}
-  32_integration_gap: {beside_recorded: false}
-  33_perplexity_audit: {beside_recorded: false}
+  31_skill_load:
+  32_integration_gap:
+  33_perplexity_audit:
 
 # The papers' own protocols. This wants a GPU, and downloads tens of gigabytes.
 paper:
@@ -64,10 +64,10 @@ paper:
   30_score_captions:
     models: [openclip-g14, siglip2-so400m, pe-clip, negclip-gelu, ce-clip-gelu, blip-large, qwen3-vl-embedding-8b]
     datasets: {visual_genome: 5000}
-    skill_captions: 24
+    design: paper
     integration_captions: 18
-    similarity_model: sentence-transformers/all-MiniLM-L6-v2
+    options: {skill_captions: 24, levels: [OA, OR, OAR], encoder: sentence-transformers/all-MiniLM-L6-v2}
     precision: auto
-  31_skill_load: {beside_recorded: false, levels: [OA, OR, OAR]}
-  32_integration_gap: {beside_recorded: false}
-  33_perplexity_audit: {beside_recorded: false}
+  31_skill_load: {levels: [OA, OR, OAR], outcome: correct, recorded: composition_results}
+  32_integration_gap:
+  33_perplexity_audit:

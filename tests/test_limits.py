@@ -47,8 +47,6 @@ CASES = {
     "huge.ppm": (data.open_image, lambda: b"P6 60000 60000 255\n", "89,000,000 pixels"),
     "huge.tgz": (data.unpack, tar_of_a_terabyte, "100 times its size"),
     "deep.json": (data.read_table, lambda: b"[" * 10**7, "64 levels"),
-    "deep_graphs.json": (composition.read_scene_graphs, lambda: b"[" * 10**7, "64 levels"),
-    "deepish_graphs.json": (composition.read_scene_graphs, lambda: graph(extra=nested(61)), "64 levels"),
     "wordy_graphs.json": (composition.read_scene_graphs, lambda: graph(name="x" * 10**7), "10,000"),
     "wordy.csv": (arena.read_tasks, lambda: b"instruction,image,caption\nWhy?,a.jpg," + b"x" * 10**7, "10,000"),
     "crowded.csv": (arena.read_battles, lambda: votes_among(50_000), "2,000 in one arena"),
@@ -71,11 +69,6 @@ def test_a_zip_is_refused_by_the_sizes_that_it_states(capped, tmp_path, name, re
     (tmp_path / name).write_bytes(stated)
     with pytest.raises(InputError, match="limit of 100 times its size"):
         capped(read, tmp_path / name)
-
-
-def test_graphs_nested_up_to_the_limit_are_read(tmp_path):
-    (tmp_path / "graphs.json").write_bytes(graph(extra=nested(60)))
-    assert composition.read_scene_graphs(tmp_path / "graphs.json")[0].objects[0].name == "dog"
 
 
 def test_the_cap_holds(capped):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.composition.scenes import KITCHEN, as_gqa, pictures, random_scene, save
+from tests.composition.scenes import KITCHEN, as_gqa, papers_integration, papers_skill, pictures, random_scene, save
 from vlmbook import composition
 
 
@@ -14,12 +14,12 @@ def graphs(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def skill(graphs):
-    return composition.skill_trials(graphs)
+    return papers_skill(graphs)
 
 
 @pytest.fixture(scope="session")
 def integration(graphs):
-    return composition.integration_trials(graphs)
+    return papers_integration(graphs)
 
 
 @pytest.fixture(scope="session")
@@ -35,4 +35,4 @@ def read(tmp_path):
 
 @pytest.fixture(scope="session")
 def natural(tri_he):
-    return composition.skill_trials(tri_he, version=2, per_image=3)
+    return composition.skill_trials(tri_he, per_image=2)

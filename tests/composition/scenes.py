@@ -3,10 +3,16 @@
 import json
 import random
 import zlib
+from functools import partial
+from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
 from PIL import Image
+
+from vlmbook.composition.writing.trials import integration_trials, skill_trials
+
+papers_skill, papers_integration = (partial(make, design="paper") for make in (skill_trials, integration_trials))
 
 KITCHEN = {
     "objects": {
@@ -78,6 +84,14 @@ def pictures(folder, ids):
     for shade, image in enumerate(ids):
         Image.new("RGB", (32, 32), (shade * 9 % 256, 80, 160)).save(folder / f"{image}.png")
     return folder
+
+
+def difference(caption, negative):
+    """The text before the change, the caption's words, the negative's words, and the text after."""
+    a, b = (text.replace(",", " ,").replace(".", " .").split() for text in (caption, negative))
+    start = len(commonprefix([a, b]))
+    end = len(commonprefix([a[start:][::-1], b[start:][::-1]]))
+    return [" ".join(part) for part in (a[:start], a[start : len(a) - end], b[start : len(b) - end], a[len(a) - end :])]
 
 
 def noise(text):

@@ -4,8 +4,8 @@ import pytest
 
 from tests.models.chat_server import serving
 from vlmbook import composition
-from vlmbook.composition.inputs.writing.chat_writer import parse_caption
-from vlmbook.composition.inputs.writing.walks import Primitive
+from vlmbook.composition.writing.chat import parse_caption
+from vlmbook.composition.writing.scenes import Primitive
 from vlmbook.models.chat import ChatClient
 
 PRIMITIVES = [

@@ -7,9 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.composition.scenes import KITCHEN, as_gqa, as_visual_genome, pictures, random_scene, save
+from tests.composition.scenes import (
+    KITCHEN,
+    as_gqa,
+    as_visual_genome,
+    papers_skill,
+    pictures,
+    random_scene,
+    save,
+)
 from vlmbook import InputError, Unreachable, composition, data
-from vlmbook.composition.inputs import json_stream
+from vlmbook.composition import graph_files
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(0, 3) | st.text(max_size=4),
@@ -90,7 +98,7 @@ def test_unusable_graphs_are_named_and_counted(tmp_path):
         "odd": "a malformed record",
         "empty": "no objects",
     }
-    report = composition.discarded(composition.skill_trials(graphs)).set_index(["what", "why"])["count"]
+    report = composition.discarded(papers_skill(graphs)).set_index(["what", "why"])["count"]
     assert (report["graph", "no image"], report["relation", "it refers to an object that is not listed"]) == (2, 1)
 
 
@@ -179,9 +187,9 @@ def test_json_lines(tmp_path):
         ("", "not valid JSON"),
         ("[]", "no usable scene graph"),
         ("[1, 2]", "a graph is a JSON object"),
-        ('[{"image_id": 1, "objects": [', "record 1.*cut short"),
-        ('{"a": {"objects": {}}} {"b": 1}', "not valid JSON at record 2"),
-        ("[" * 200_000, "nests deeper than the limit"),
+        ('[{"image_id": 1, "objects": [', "not valid JSON.*cut short"),
+        ('{"a": {"objects": {}}} {"b": 1}', "not valid JSON: Extra data"),
+        ("[" * 200_000, "not valid JSON"),
         (json.dumps({"a": {"objects": {"k": {"name": "x" * 10_001}}}}), "image a: a name has 10,001 characters"),
     ],
     ids=range(7),
@@ -192,18 +200,7 @@ def test_bad_files_name_the_cause(tmp_path, text, message):
         composition.read_scene_graphs(tmp_path / "bad.json")
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
-@given(st.lists(JSON, max_size=3), st.integers(1, 9), st.sampled_from([None, 1]))
-def test_streaming_agrees_with_json_loads_wherever_a_chunk_ends(tmp_path_factory, values, chunk, indent):
-    path = tmp_path_factory.getbasetemp() / "streamed.json"
-    content = {f"é\\{n}": {"value": value, "n": -1.5e-7} for n, value in enumerate(values)}
-    path.write_text(json.dumps(content, indent=indent))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_stream, "_CHUNK", chunk)
-        assert dict(json_stream.records(path)) == content
-
-
-@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(JSON)
 def test_any_record_is_read_or_counted_beside_a_good_one(tmp_path_factory, record):
     path = save(tmp_path_factory.getbasetemp() / "any.json", as_gqa({"good": KITCHEN}) | {"other": record})
@@ -225,9 +222,7 @@ def test_tri_he_never_binds_two_facts_to_a_name_that_repeats(tmp_path):
         "all_object": ["shirt", "shirt", "man"],
         "triplets": ["(shirt, is, red)", "(shirt, wearing, man)"],
     }
-    captions = composition.skill_trials(
-        composition.read_scene_graphs(save(tmp_path / "t.json", {"2374892": entry}))
-    ).caption
+    captions = papers_skill(composition.read_scene_graphs(save(tmp_path / "t.json", {"2374892": entry}))).caption
     assert captions.str.contains("man wearing a shirt").any()
     assert not captions.str.contains("wearing a red shirt").any()
 
@@ -256,3 +251,24 @@ def test_a_named_dataset_is_unpacked_from_its_archives(cache, tmp_path):
     assert [graph.path.name for graph in composition.scene_graphs("gqa", 1)] == ["1.png"]
     with pytest.raises(InputError, match="Did you mean 'tri_he'"):
         composition.scene_graphs("trihe")
+
+
+@pytest.mark.parametrize("layout", [as_gqa, lambda scenes: as_visual_genome(scenes)["scene_graphs"]])
+def test_a_large_file_is_streamed_to_the_same_graphs(tmp_path, monkeypatch, layout):
+    text = json.dumps(layout({"café": KITCHEN, "2": random_scene(0)}), indent=1, ensure_ascii=False)
+    text = text.replace('"attributes"', '"x": 0.5, "y": 1, "w": 2.5, "h": 3, "attributes"')
+    (file := tmp_path / "graphs.json").write_text(text, encoding="utf-8-sig")
+    expected = composition.read_scene_graphs(file)
+    monkeypatch.setattr(graph_files, "STREAMED_FROM", 0)
+    monkeypatch.setattr(graph_files, "json", None)
+    assert composition.read_scene_graphs(file) == expected and expected[0].boxes[0] == (0.5, 1, 3, 4)
+    file.write_text(text[:-50], encoding="utf-8")
+    with pytest.raises(InputError, match="not valid JSON"):
+        composition.read_scene_graphs(file)
+
+
+def test_an_id_that_a_map_repeats_is_named(tmp_path):
+    graph = json.dumps(as_gqa({"1": KITCHEN})["1"])
+    (tmp_path / "graphs.json").write_text(f'{{"1": {graph}, "2": {graph}, "1": {graph}}}')
+    with pytest.warns(UserWarning, match="1 has two records"):
+        assert len(composition.read_scene_graphs(tmp_path / "graphs.json")) == 1

@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-import pandas as pd
 import pytest
 
 import vlmbook as vb
@@ -24,13 +22,7 @@ def test_a_generative_model_is_its_own_blind_baseline(generative_spec, skill, ti
         assert seen.margin == pytest.approx(debiased[0] - debiased[1:].max(), abs=1e-4)
         assert unseen.margin == pytest.approx(without[0] - without[1:].max(), abs=1e-4)
     assert set(results.protocol) == {model.protocol}
-
-    language = composition.score_blind(Scorer(len, "org/lm"), trials)
-    both = pd.concat([results, composition.score(Scorer(), trials)])
-    for table, baselines in [(results, [f"{model.name}, no image"]), (both, ["lm", f"{model.name}, no image"])]:
-        legend = composition.plot_recall(table, pd.concat([language, blind])).legends[0]
-        labels = [text.get_text() for text in legend.get_texts()]
-        assert [label for label in labels if label.startswith("blind")] == [f"blind ({name})" for name in baselines]
+    assert set(blind.model) == {f"{model.name}, no image"}
     with pytest.raises(InputError, match="tiny cannot score a text with no image"):
         composition.score_blind(tiny_model, trials)
 
@@ -55,14 +47,13 @@ def test_an_endpoint_answers_multiple_choice_and_is_labelled(skill, cache, capsy
     assert results.correct.tolist() == composition.score(Scorer(), trials).correct.tolist()
     assert set(results.model) == {"remote (multiple choice)"} and set(results.protocol) == {"multiple choice"}
     assert set(blind.model) == {"remote (multiple choice), no image"}
-    assert composition.position_bias(results).picked.tolist() == pytest.approx([0.2, 0.2])
-    assert composition.perplexity_audit(blind, by=[]).band.tolist() == ["unknown"]
+    assert results[["picked_first", "picked_last"]].mean().tolist() == pytest.approx([0.2, 0.2])
 
 
 def test_a_model_that_always_says_a_is_shown_as_biased(skill, cache):
     with serving(lambda _: "A") as server:
         results = composition.score(MultipleChoice(ChatClient("first", server.url), rotations=1), skill[:30])
-    assert composition.position_bias(results).picked.tolist() == [1, 0]
+    assert results[["picked_first", "picked_last"]].mean().tolist() == [1, 0]
     assert results.correct.mean() < 0.45
 
 
@@ -79,4 +70,4 @@ def test_an_unanswered_trial_is_counted_and_takes_its_caption_with_it(integratio
         with pytest.raises(InputError, match="answered none"):
             composition.score(ChatClient("remote", server.url), trials[:1])
     assert (set(results.complexity), set(composition.recall(results).unanswered)) == ({3}, {3})
-    assert np.array_equal(composition.integration_gap(results).captions, [1])
+    assert composition.group_scores(results).score.count() == 2

@@ -3,17 +3,16 @@ import pandas as pd
 import pytest
 from statsmodels.formula.api import ols
 
-from tests.composition.scenes import KITCHEN, planted_load
-from tests.figures import check_plot
-from vlmbook import InputError, composition
-from vlmbook.composition.analysis.misses import difference
+from tests.composition.scenes import difference, planted_load
+from vlmbook import composition
+from vlmbook.stats import signed
 
 COUNTS = ["objects", "attributes", "relations"]
 
 
 @pytest.fixture(scope="module")
 def ladders(tri_he):
-    return composition.ladder_trials(tri_he, per_image=0.7)
+    return composition.write_trials(tri_he, skill_captions=0, ladders=0.7)
 
 
 def simulated(ladders, seed, load=0.0, position=0.0):
@@ -48,67 +47,38 @@ def test_the_targets_place_is_not_tied_to_the_length(ladders):
     assert abs(lists.position.corr(lists.objects)) < 0.15
 
 
+def many(ladders, seeds, **effects):
+    runs = [simulated(ladders, seed, **effects) for seed in seeds]
+    return pd.concat([run.assign(image=run.image + run.model, ladder=run.ladder + run.model) for run in runs]).assign(
+        model="mine"
+    )
+
+
 def test_slopes_match_a_regression_with_a_dummy_for_each_ladder(ladders):
     results = simulated(ladders, 0).query("skill == 'object'").astype({"correct": float})
     own = results[results.adds == "objects"]
     expected = ols("correct ~ objects + position + C(ladder)", own).fit().params["objects"]
-    assert composition.ladder_load(results).slope[0] == pytest.approx(expected)
-    expected = ols("correct ~ objects + attributes + relations + position + C(ladder)", results).fit().params
-    assert composition.position_effect(results).slope[0] == pytest.approx(expected["position"])
+    assert composition.ladder_load(results).estimate[0] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_scorer_with_no_load_shows_none_on_ladders_though_the_regression_finds_it(ladders):
-    results = pd.concat([simulated(ladders, seed) for seed in range(24)])
-    within = composition.ladder_load(results)
-    coverage = ((within.lower <= 0) & (within.upper >= 0)).mean()
-    print(f"slopes within ladders: {coverage:.1%}")
-    assert 0.92 <= coverage <= 0.98 and within.groupby("model").beyond_noise.any().mean() <= 0.125
-
-    many = pd.concat([simulated(ladders, seed).assign(image=lambda t, s=seed: t.image + str(s)) for seed in range(8)])
-    many = many.assign(ladder=many.ladder + many.model, model="mine")
-    regression = composition.skill_load(many.assign(setting="skill"), pool=True)
-    compared = composition.compare_loads(regression, composition.ladder_load(many))
-    objects = compared.query("skill == 'object' and count == 'objects'").iloc[0]
-    assert objects.disagree and objects.regression < -0.01 and abs(objects.ladders) < 0.007
-    assert any("is below the ladders'" in each.text for each in composition.disagreement_findings(compared))
+    within = composition.ladder_load(pd.concat([simulated(ladders, seed) for seed in range(40)])).dropna(subset="lower")
+    assert 0.92 <= ((within.lower <= 0) & (within.upper >= 0)).mean() <= 0.98
+    assert composition.skill_load(many(ladders, range(8)).assign(setting="skill"), pool=True).upper[0] < 0
 
 
-def test_planted_load_and_position_are_told_apart(ladders):
-    objects = ladders[ladders.skill == "object"]
-    runs = [simulated(objects, seed, load=-0.04, position=-0.3) for seed in range(20, 40)]
-    many = pd.concat([run.assign(image=run.image + run.model, ladder=run.ladder + run.model) for run in runs])
-    many["model"] = "mine"
-    slopes, effects = composition.ladder_load(many), composition.position_effect(many)
-    assert slopes.lower[0] < -0.04 < slopes.upper[0] and slopes.beyond_noise.tolist() == [True, False, False]
-    assert effects.lower[0] < -0.3 < effects.upper[0]
-    assert "object recall within ladders falls by" in composition.load_findings(slopes)[0].text
-    assert "first in the caption to last, mine's object recall falls" in composition.position_findings(effects)[0].text
+def test_a_planted_load_is_told_apart_from_the_targets_place(ladders):
+    slopes = composition.ladder_load(many(ladders.query("skill == 'object'"), range(20, 40), load=-0.04, position=-0.3))
+    assert slopes.lower[0] < -0.04 < slopes.upper[0] and slopes.verdict.eq("lower").tolist() == [True, False, False]
 
 
 def test_a_regressions_slope_never_stands_without_what_ladders_say_of_it(ladders):
     skill = planted_load(0, (-0.08, 0, 0), images=600).assign(setting="skill", model="mine")
-    alone = composition.length_findings(skill)[0].text
-    assert "falls by" in alone and alone.endswith("may not be the cause. Ladders, which hold both fixed, would tell.")
-
-    for load, words in [(0, "do not bear it out"), (-0.04, "it falls by")]:
-        runs = [simulated(ladders, seed, load=load) for seed in range(12)]
-        rungs = pd.concat([run.assign(image=run.image + run.model, ladder=run.ladder + run.model) for run in runs])
-        findings = composition.length_findings(pd.concat([skill, rungs.assign(model="mine")]))
-        [objects] = [each.text for each in findings if "added object (self-load)" in each.text]
-        assert f"which hold both fixed, {words}" in objects
-
-
-def test_the_panels_draw_the_ladders_slope_beside_the_regressions(ladders):
-    rungs = simulated(ladders, 0).assign(model="planted")
-    results = pd.concat([planted_load(0).assign(setting="skill"), rungs, rungs.assign(model="other", correct=True)])
-    ax = check_plot(composition.plot_load, results).axes[0]
-    [(x, y)] = [line.get_data() for line in ax.lines if line.get_label() == "ladders"]
-    assert (y[-1] - y[0]) / (x[-1] - x[0]) == pytest.approx(composition.ladder_load(rungs).slope[0])
-    assert "within ladders: " in ax.get_title()
-
-
-def test_bad_requests(read):
-    with pytest.raises(InputError, match="two or more"):
-        composition.ladder_trials(read(KITCHEN), rungs=1)
-    with pytest.raises(InputError, match="ladder_trials"):
-        composition.ladder_load(planted_load(0))
+    assert composition.length_findings(skill)[0].endswith("Ladders, which hold both fixed, would tell.")
+    for load, words in [(0, "hardly changes"), (-0.04, "falls")]:
+        rungs = many(ladders.query("skill == 'object'"), range(12), load=load)
+        both, slope = pd.concat([skill, rungs]).assign(dataset="own"), composition.ladder_load(rungs).estimate[0]
+        assert any(f"it {words}: {signed(100 * slope)} points" in each for each in composition.length_findings(both))
+    [line] = [line for line in composition.plot_load(both).axes[0].lines if line.get_label() == "ladder"]
+    assert np.polyfit(*line.get_data(), 1)[0] == pytest.approx(slope)

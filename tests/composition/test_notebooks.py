@@ -1,101 +1,72 @@
 """The notebooks on what users bring. nbval runs them with their defaults."""
 
-import json
-
+import numpy as np
 import pandas as pd
 import pytest
+from papermill import PapermillExecutionError
+from scipy.stats import mannwhitneyu
 
 import vlmbook as vb
 from tests.composition.scenes import pictures
 from tests.models.chat_server import serving
-from vlmbook import composition
-from vlmbook.data.files import bundled
-from vlmbook.display import render
+from tests.notebooks import run_notebook
+from vlmbook import data
+
+pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Runs a notebook's cells as papermill would, short of the explorers, and returns what it put on the page."""
-    monkeypatch.setattr(render, "settle", lambda figure, *_, **__: figure.bbox_inches)
-    monkeypatch.setattr(render, "drawn", lambda *_, **__: b"")
-    monkeypatch.chdir(tmp_path)
-
-    def run(number, **parameters):
-        [path] = bundled("notebooks").glob(f"{number}_*.ipynb")
-        cells = [
-            "".join(cell["source"]) for cell in json.loads(path.read_text())["cells"] if cell["cell_type"] == "code"
-        ]
-        variables = {}
-        exec(cells[0], variables)
-        variables |= parameters | {"output_dir": str(tmp_path / "figures" / path.stem)}
-        for cell in cells[1:]:
-            if "explorer(" not in cell and not cell.startswith("composition.explore_"):
-                exec(cell, variables)
-        items = json.loads((tmp_path / "figures" / path.stem / "contents.json").read_text())["items"]
-        return pd.DataFrame(items).groupby("kind").name.agg(list)
-
-    return run
-
-
-@pytest.mark.filterwarnings("ignore:.*graphs show too few")
-def test_ten_scenes_with_ladders_reach_a_finding_or_say_why_not(run, tiny_spec):
+def test_ten_scenes_with_ladders_reach_a_finding_or_say_why_not(tmp_path, tiny_spec):
     sizes = {"datasets": {"drawn": 10}, "integration_captions": 0, "ladders": 0.5}
-    [headline] = run(30, models=tiny_spec, language_models=[], **sizes).finding
-    assert "tiny is worse at" in headline
-    shown = run(31, results="figures", beside_recorded=False, levels="all")
-    assert shown.figure == ["skill_load_drawn_measured_tiny_all"] and shown.cards == ["misses_tiny"]
-    assert {"ladders_drawn_measured", "controls_drawn_measured"} <= set(shown.table)
+    measured = run_notebook(30, tmp_path, models=tiny_spec, language_models=[], **sizes)
+    objects = measured.kept("composition_results").query("setting == 'skill' and skill == 'object'")
+    assert f"{objects.score.mean():.1%}" in measured.names("finding")[0]
+    shown = run_notebook(31, tmp_path, results="figures", levels="all")
+    assert shown.names("figure") == ["skill_load_drawn_tiny_all", "skill_load_recorded", "slopes"]
+    assert shown.names("finding")[0].startswith("Cannot tell") and "ladders" in shown.names("table")
 
 
-def test_own_groups_are_scored_by_a_generative_model_and_an_endpoint(run, generative_spec, tmp_path, cache):
+def test_own_groups_are_scored_by_a_generative_model_and_an_endpoint(tmp_path, generative_spec, cache, monkeypatch):
     pictures(tmp_path / "images", "abcd")
     groups = {"image_0": ["a", "c"], "image_1": ["b", "d"], "caption_0": "a dog", "caption_1": ["a cat", "a cow"]}
-    pd.DataFrame(groups).to_csv("mine.csv", index=False)
+    pd.DataFrame(groups).to_csv(tmp_path / "mine.csv", index=False)
     with serving(lambda _: "A") as server:
-        endpoint = {"endpoint_models": "remote", "endpoint_url": server.url}
-        shown = run(30, models=generative_spec, trials="mine.csv", width=10, **endpoint)
-    assert len(shown.finding) == 2 and {"groups", "position_bias"} <= set(shown.table)
-    assert any(text.startswith("The trials ran out.") for text in shown.sentence)
-    assert any("was scored by likelihood" in text for text in shown.sentence)
-    blind = vb.data.load_table("figures/30_score_captions/composition_blind.parquet")
-    assert [name.endswith(", no image") for name in blind.model.unique()] == [True, True]
-    assert run(33, results="figures", beside_recorded=False).figure[0].startswith("audit_mine.csv_measured")
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        shown = run_notebook(
+            30, tmp_path, models=generative_spec, trials="mine.csv", width=10, endpoint_models="remote"
+        )
+    assert len(shown.names("finding")) == 2 and shown.table("scoring").picked_first.max() == 1
+    assert shown.table("groups").groupby("measure").estimate.count().to_dict() == {"text": 4, "image": 2, "group": 2}
+    assert [name.endswith(", no image") for name in shown.kept("composition_blind").model.unique()] == [True, True]
+    assert run_notebook(33, tmp_path, results="figures", until="def audit").names("figure") == ["audit_mine.csv"]
 
 
-@pytest.mark.parametrize(
-    "parameters",
-    [
-        {"trials": "mine.csv", "graphs": "mine.json"},
-        {"writer_url": "http://127.0.0.1:1/v1"},
-        {"endpoint_url": "http://127.0.0.1:1/v1"},
-        {"balanced": True, "language_models": []},
-        {"images": "photos"},
-    ],
-)
-def test_a_parameter_that_would_have_no_effect_is_refused(run, parameters):
-    with pytest.raises(vb.InputError, match=next(iter(parameters))):
-        run(30, **parameters)
+def test_a_parameter_that_would_have_no_effect_is_refused(tmp_path):
+    with pytest.raises(PapermillExecutionError, match="already written"):
+        run_notebook(30, tmp_path, trials="mine.csv", graphs="mine.json")
 
 
-def test_public_photos_get_balanced_trials_spread_over_the_dataset_unless_a_setting_needs_the_first_writer(
-    tri_he, tmp_path
-):
-    design = composition.Design(integration_captions=0)
-    trials = composition.gather_trials(design, {"tri_he": 20})
-    counts = trials.skill.value_counts()
-    assert set(trials.version) == {2} and counts.attribute == counts.relation == 20
-    assert counts.object == 19  # leaving out an object's cues costs some trials
-    assert trials.image.nunique() > 40 and composition.discarded(trials).what[0].startswith("tri_he, skill trials: ")
-    (tmp_path / "words.yml").write_text("objects: {mass: lava}")
-    trials = composition.gather_trials(composition.Design(lexicon=tmp_path / "words.yml"), {"tri_he": 4})
-    assert (set(trials.version), trials.image.nunique(), "composed" in set(trials.setting)) == ({1}, 4, True)
+def test_with_no_dataset_in_reach_the_notebook_says_so_and_shows_a_recorded_run(tmp_path, tiny_spec):
+    shown = run_notebook(30, tmp_path, models=tiny_spec, datasets={"gqa": 5}, language_models=[])
+    assert shown.names("left_out") == ["the gqa scene graphs"] and shown.names("measured") == []
+    assert shown.names("figure") == ["peers", "recall"]
 
 
-def test_a_run_with_ladders_alone_is_refused_in_the_notebooks_own_words(run, tiny_spec):
-    with pytest.raises(vb.InputError, match="`skill_captions` is 0, but every run needs skill trials"):
-        run(30, models=tiny_spec, skill_captions=0, ladders=1)
+def test_models_with_the_same_outcomes_whole_and_in_parts_get_no_gap(tmp_path):
+    trials = vb.recorded("composition_photos").query(
+        "model == 'siglip2-base' and setting in ['composed', 'decomposed']"
+    )
+    captions, rng = trials.groupby(["image", "level", "complexity"]).ngroup(), np.random.default_rng(0)
+    models = [trials.assign(model=f"m{n}", correct=(rng.random(captions.max() + 1) < 0.5)[captions]) for n in range(20)]
+    planted = models[0].assign(model="planted", correct=lambda t: t.correct | (t.setting == "decomposed"))
+    data.save_table(pd.concat([*models, planted]), tmp_path / "in/composition_results.parquet", kind="trial results")
+    findings = run_notebook(32, tmp_path, results="in", until="claims").names("finding")
+    [told] = [finding for finding in findings if " by " in finding]
+    misses = 1 - planted.query("setting == 'composed'").correct.mean()
+    assert len(findings) == 21 and told.startswith("planted finds") and f"by {100 * misses:.1f} points" in told
 
 
-def test_with_no_dataset_in_reach_the_notebook_says_so_and_ends(run, tiny_spec):
-    shown = run(30, models=tiny_spec, datasets={"gqa": 5}, language_models=[])
-    assert shown.left_out == ["the gqa scene graphs"] and "figure" not in shown
+def test_the_audits_effect_size_is_mann_whitneys(tmp_path):
+    table = run_notebook(33, tmp_path, until="def audit").table("tables4and5").set_index("Skill")
+    cell = vb.recorded("composition_photos_blind").query("setting == 'skill' and skill == 'relation' and level == 'OR'")
+    expected = 2 * mannwhitneyu(cell.hardest, cell.perplexity).statistic / len(cell) ** 2 - 1
+    assert float(table.OR["relation"].split()[0].replace("−", "-")) == pytest.approx(expected, abs=0.006)

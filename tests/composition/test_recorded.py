@@ -1,83 +1,53 @@
-import pandas as pd
 import pytest
+import yaml
 
 import vlmbook as vb
 from vlmbook import composition
-from vlmbook.models import load_language_model
+from vlmbook.data.files import bundled
 
-TABLES = ["composition_results", "composition_blind", "composition_balanced"]
+TABLES = [f"composition_{name}" for name in ("results", "blind", "balanced", "photos", "photos_blind", "wording")]
 
 
-@pytest.fixture(scope="module")
-def models():
+def test_the_default_runs_trials_are_among_those_of_every_recorded_model(tri_he):
+    profile = yaml.safe_load((bundled("notebooks") / "figures.yml").read_text())["default"]["30_score_captions"]
+    trials = composition.write_trials(tri_he, profile["datasets"]["tri_he"], **profile.get("options", {}))
+    found = composition.with_text(vb.recorded("composition_photos"), trials)
+    assert found.groupby("model").size().tolist() == [len(trials)] * 3 and trials.image.nunique() <= 125
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", TABLES)
+def test_every_recorded_trial_is_written_again_with_its_photo(name, tri_he):
+    """If this fails, a design has changed. Users' stored results need it, so make the change a new version."""
+    recorded = vb.recorded(name)
+    found = composition.with_text(recorded)
+    assert len(found) == len(recorded) == found.caption.count() == found.path.count()
+
+
+def test_without_the_photos_every_row_is_kept(monkeypatch, cache):
+    monkeypatch.delenv("VLMBOOK_MIRROR", raising=False)
+    recorded = vb.recorded("composition_wording")
+    assert composition.with_text(recorded).item.equals(recorded.item)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["siglip2-base", "siglip-base", "smolvlm-256m-untiled", "openai-community/gpt2"])
+def test_a_few_rows_measure_the_same_again(tri_he, name):
+    is_blind = "gpt2" in name
+    if is_blind:
+        trials = composition.write_trials(tri_he, 1, design="paper", levels=["OA", "OR", "OAR"])
+    else:
+        trials = composition.write_trials(tri_he, 1).head(2)
     try:
-        return vb.load_model("siglip2-base", precision="float32"), load_language_model("openai-community/gpt2")
+        model = name if is_blind else vb.load_model(name, precision="float32")
+        again = (composition.score_blind if is_blind else composition.score)(model, trials)
     except vb.Unreachable as error:
         pytest.skip(str(error))
+    recorded = vb.recorded("composition_blind" if is_blind else "composition_photos").query("model == @name")
+    assert again.margin.tolist() == pytest.approx(recorded.set_index("item").margin[again.item].tolist(), abs=1e-3)
 
 
-@pytest.fixture(scope="module", params=["drawn", "tri_he"])
-def trials(request):
-    graphs = request.getfixturevalue("tri_he") if request.param == "tri_he" else composition.scene_graphs("drawn", 50)
-    sizes, levels = vb.recorded("composition_results").attrs["vlmbook"], ["OA", "OR", "OAR"]
-    skill = composition.skill_trials(graphs, levels=levels, per_image=sizes["skill_captions"][request.param])
-    integration = composition.integration_trials(
-        graphs, levels=levels, per_image=sizes["integration_captions"][request.param]
-    )
-    return pd.concat([skill, integration], ignore_index=True).assign(dataset=request.param)
-
-
-def test_todays_trials_are_the_recorded_ones(trials):
-    """If this fails, a change to the words or the writer has changed the trials. Run `make record`."""
-    for name in TABLES[:2]:
-        recorded = vb.recorded(name).query("dataset == @trials.dataset[0]")
-        assert len(composition.with_text(recorded, trials)) == len(recorded) == len(trials)
-
-
-def test_a_few_rows_measure_the_same_again(trials, models):
-    some = trials[trials.image == trials.image[0]].groupby("setting").head(1).query("setting != 'composed'")
-    again, blind = composition.score(models[0], some), composition.score_blind(models[1], some)
-    recorded = composition.with_text(vb.recorded("composition_results"), some)
-    assert again.margin.tolist() == pytest.approx(recorded.margin.tolist(), abs=1e-4)
-    recorded = composition.with_text(vb.recorded("composition_blind"), some)
-    assert blind.perplexity.tolist() == pytest.approx(recorded.perplexity.tolist(), rel=1e-3)
-
-
-@pytest.fixture(scope="module")
-def natural(tri_he):
-    sizes = vb.recorded("composition_photos").attrs["vlmbook"]
-    skill = composition.skill_trials(tri_he, per_image=sizes["skill_captions"], version=2)
-    ladders = composition.ladder_trials(tri_he, per_image=sizes["ladder_targets"])
-    integration = composition.integration_trials(tri_he, per_image=sizes["integration_captions"], version=2)
-    return pd.concat([skill, ladders, integration], ignore_index=True).assign(dataset="tri_he")
-
-
-def test_todays_natural_trials_are_the_recorded_ones(natural):
-    """If this fails, version 2 has changed. Users' stored results need it, so make the change a version 3."""
-    recorded = pd.concat(map(vb.recorded, ["composition_photos", "composition_photos_blind"]))
-    assert composition.with_text(recorded, natural).groupby("model").size().tolist() == [len(natural)] * 3
-
-
-@pytest.mark.parametrize("name", ["siglip2-base", "smolvlm-256m"])
-def test_a_few_natural_trials_measure_the_same_again(natural, name):
-    some = natural[natural.image == natural.image[0]].query("setting == 'skill'").head(2)
-    try:
-        again = composition.score(vb.load_model(name, precision="float32"), some)
-    except vb.Unreachable as error:
-        pytest.skip(str(error))
-    recorded = composition.with_text(vb.recorded("composition_photos").query("model == @name"), some)
-    assert again.margin.tolist() == pytest.approx(recorded.margin.tolist(), abs=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("name", "more"),
-    [
-        *((name, set()) for name in TABLES),
-        ("composition_photos", {"ladder", "adds", "protocol"}),
-        ("composition_photos_blind", {"ladder", "adds", "protocol"}),
-        ("composition_wording", {"protocol"}),
-    ],
-)
-def test_recorded_tables_hold_ids_and_numbers(name, more):
-    text = set(vb.recorded(name).select_dtypes(exclude=["number", "bool"]))
-    assert text == {"dataset", "model", "image", "level", "setting", "skill"} | more
+@pytest.mark.parametrize("name", TABLES)
+def test_recorded_tables_hold_ids_and_numbers(name):
+    names = {"dataset", "model", "image", "level", "setting", "skill", "ladder", "adds", "protocol"}
+    assert set(vb.recorded(name).select_dtypes(exclude=["number", "bool"])) <= names | {"item", "cluster", "origin"}

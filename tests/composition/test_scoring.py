@@ -1,7 +1,10 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import vlmbook as vb
 from tests.composition.scenes import KITCHEN, Scorer, noise, pictures, save
 from vlmbook import InputError, composition, data
 
@@ -12,6 +15,11 @@ def test_outcomes_match_a_plain_loop(skill, integration):
         own, others = noise(row.caption), np.array([noise(text) for text in row.negatives])
         assert row.margin == pytest.approx(own - others.max())
         assert (row.correct, row.rival, row.choices) == (own > others.max(), others.argmax(), len(others) + 1)
+        assert row.score == float(row.correct) and row.cluster == row.image and row.origin == "measured"
+        assert (
+            re.sub(r"[][]", "", row.chosen).split()
+            == (row.caption if row.correct else row.negatives[row.rival]).split()
+        )
         assert row.beaten == pytest.approx((own > others).mean())
 
 
@@ -28,8 +36,6 @@ def test_a_real_model_is_scored_by_its_cosines(tiny_model, skill):
     for row in results.itertuples():
         cosines = tiny_model.embed_texts([row.caption, *row.negatives]) @ tiny_model.embed_images([row.path])[0]
         assert row.margin == pytest.approx(cosines[0] - cosines[1:].max(), abs=1e-5)
-    table = composition.compare(tiny_model, row.path, row.caption, "\n".join(row.negatives) + "\n\n")
-    assert table.score.tolist() == pytest.approx(sorted(cosines, reverse=True), abs=1e-5)
 
 
 def test_truncation_alone_looks_like_load_until_it_is_taken_out(skill):
@@ -44,9 +50,9 @@ def test_truncation_alone_looks_like_load_until_it_is_taken_out(skill):
 def test_numbers_travel_without_text_and_find_their_own_trials_again(graphs, skill):
     results = composition.score(Scorer(), skill[:60])
     numbers = composition.without_text(results)
-    assert not {"caption", "negatives", "path"} & set(numbers)
+    assert not {"caption", "negatives", "path", "chosen"} & set(numbers)
     assert composition.with_text(numbers, skill)[results.columns].equals(results)
-    assert composition.with_text(numbers, composition.skill_trials(graphs[:2], seed=1)).empty
+    assert composition.with_text(numbers, composition.skill_trials(graphs[:2], seed=1, design="paper")).empty
 
 
 def test_an_unreadable_image_is_named_and_skipped_only_on_request(tiny_model, skill, tmp_path):
@@ -60,7 +66,7 @@ def test_an_unreadable_image_is_named_and_skipped_only_on_request(tiny_model, sk
 
 def test_bad_trials(skill, read):
     for trials, message in [
-        (composition.skill_trials(read(KITCHEN)), "images="),
+        (composition.skill_trials(read(KITCHEN), design="paper"), "images="),
         (skill[:0], "no trials"),
         (skill.drop(columns="negatives"), "no column 'negatives'"),
         (skill[:2].assign(negatives="a dog"), "no list of negatives"),
@@ -105,7 +111,7 @@ def test_compass_release(tmp_path):
     ]
     assert composition.discarded(trials)["count"].tolist() == [2, 3]
     results = composition.score(Scorer(lambda text: "jar" not in text and "A blue" not in text), trials)
-    assert composition.integration_gap(results)[["composed", "decomposed"]].iloc[0].tolist() == [1, 0]
+    assert composition.group_scores(results).score.tolist() == [1, 0]
     save(tmp_path / "gt-caption/l2-OA/1.json", ["A red cup."])
     with pytest.raises(InputError, match=r"1\.json.*not in COMPASS's layout"):
         composition.read_compass(tmp_path)
@@ -120,11 +126,9 @@ def test_a_compass_caption_keeps_its_own_chance_whatever_its_complexity(tmp_path
     with pytest.warns(UserWarning, match="1 of 1 captions have more or fewer"):
         trials = composition.read_compass(tmp_path, pictures(tmp_path / "photos", ["1"]))
     results = composition.score(Scorer(), trials)
-    [gap] = composition.integration_gap(results).itertuples()
-    assert (gap.chance_composed, gap.chance_decomposed) == pytest.approx((1 / (negatives + 1), 0.5**parts))
+    assert composition.group_scores(results).chance.tolist() == pytest.approx([1 / (negatives + 1), 0.5**parts])
     assert trials.objects.isna().all() == (parts != 3)
-    with pytest.raises(InputError, match="lacks some decomposed"):
-        composition.integration_gap(results[:-1])
+    assert composition.group_scores(results[:-1]).score.isna().tolist() == [False, True]
 
 
 @pytest.mark.filterwarnings("ignore:.*a negative is the caption itself")
@@ -146,3 +150,46 @@ def test_sugarcrepe(mirror, tmp_path):
     assert (recalls.trials.sum(), set(recalls.chance), len(recalls)) == (353, {0.5}, 7)
     with pytest.raises(InputError, match=r"no column 'negative'\. Its columns are filename, caption"):
         composition.read_sugarcrepe(save(copies[0], {"0": {"filename": "a.jpg", "caption": "A cat."}}))
+
+
+def test_two_models_and_the_blind_baseline_pair_by_item_with_or_without_text(skill):
+    mine, other = (composition.score(Scorer(rule, name), skill) for rule, name in [(noise, "mine"), (len, "other")])
+    blind = composition.without_text(composition.score_blind(Scorer(len, "blind"), skill[::-1]))
+    gaps = vb.compare(pd.concat([mine, other, blind]), "mine", ["other", "blind"])
+    assert gaps.estimate.tolist() == pytest.approx([mine.score.mean() - each.score.mean() for each in (other, blind)])
+    assert (gaps.missing == 0).all() and (gaps.n == skill.image.nunique()).all()
+
+
+@pytest.fixture(scope="module")
+def plenty():
+    rows = range(1200)
+    texts = {"caption": [f"a dog {row}" for row in rows], "negatives": [[f"a cat {row}"] for row in rows]}
+    return pd.DataFrame({"image": [str(row // 2) for row in rows], "skill": ["object", "relation"] * 600, **texts})
+
+
+def test_images_are_added_until_the_intervals_are_narrow_enough(plenty, capsys):
+    results = composition.score(Scorer(), plenty, width=6)
+    recalls = composition.recall(results)
+    assert 5.5 < 50 * (recalls.upper - recalls.lower).max() <= 6
+    assert results.score.tolist() == composition.score(Scorer(), plenty).set_index("item").score[results.item].tolist()
+    assert 0.7 < int(capsys.readouterr().out.split("about ")[1].split()[0]) / len(results) < 1.3
+
+
+def test_running_out_says_how_much_more_is_needed(plenty):
+    with pytest.warns(UserWarning, match=r"ran out after 100 images.*on 1,\d\d\d images"):
+        assert len(composition.score(Scorer(), plenty[:200], width=3)) == 200
+    with pytest.raises(InputError, match="3 means ± 3"):
+        composition.score(Scorer(), plenty, width=0.03)
+
+
+@pytest.mark.slow
+def test_a_file_whose_first_third_is_easier_is_still_covered(plenty):
+    def rule(text):
+        row = int(text.split()[-1])
+        return float((row < 400 or row % 8 < 2) == ("dog" in text))
+
+    truth = composition.score(Scorer(rule), plenty).correct.mean()
+    runs = [composition.score(Scorer(rule), plenty, width=10, seed=seed) for seed in range(40)]
+    recalls = pd.concat(map(composition.recall, runs))
+    assert truth == 0.5 and max(map(len, runs)) < 400
+    assert ((recalls.lower < truth) & (truth < recalls.upper)).mean() >= 0.95

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import vlmbook as vb
 from tests.composition.scenes import Scorer, pictures
-from vlmbook import InputError, composition
+from vlmbook import InputError, composition, data
 
 NEGATIVES = ["a cat", 'it\'s a "cow", lying']
 
@@ -65,7 +66,7 @@ def test_a_missing_picture_is_counted_and_trials_with_none_are_scored_blind(fold
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"Photo": ["a"], "Caption": "x", "Wrong": "y"}, "no column 'image' or 'negative'. Its columns are Photo, Cap"),
+        ({"Photo": ["a"], "Caption": "x", "Other": "y"}, "no column 'image' or 'negative'. Its columns are Photo, Cap"),
         ({"image": ["a", "b"], "True caption": ["x", " "], "foil": "y"}, "row 3: True caption is empty"),
         ({"image": ["a", "b"], "caption": "x", "Foil": ["y", "[]"]}, "row 3: Foil is empty"),
         ({"image": ["a"], "caption": "x", "foil": "y", "objects": 2}, "no column 'skill'"),
@@ -78,8 +79,11 @@ def test_bad_tables_are_named_in_the_users_words(folder, columns, message):
 
 
 def test_what_would_change_the_score_is_said(folder):
-    with pytest.warns(UserWarning, match="whole pictures are scored"):
-        read(folder, image_path=["a.png"], true_caption="x", false_caption="y", bbox_x=0, bbox_w=9)
+    for column in ("bbox_x", "box", "Negative image 2", "image_3", "is_valid"):
+        with pytest.raises(InputError, match=f"{column}' would change the score"):
+            read(folder, image=["a.png"], caption="x", negative="y", **{column: 1})
+    with pytest.raises(InputError, match="'negative' would change the score"):
+        read(folder, image_0=["a"], image_1="b", caption_0="x", caption_1="y", negative="z")
     with pytest.warns(UserWarning, match="row 2: a negative is the caption itself"):
         read(folder, image=["a.png"], caption="x", negative="x")
 
@@ -100,12 +104,38 @@ def test_groups_get_winogrounds_three_scores(folder):
     results = composition.score(Lookup(), trials)
     text = (scores[:, 0, 0] > scores[:, 1, 0]) & (scores[:, 1, 1] > scores[:, 0, 1])
     image = (scores[:, 0, 0] > scores[:, 0, 1]) & (scores[:, 1, 1] > scores[:, 1, 0])
-    table = composition.group_scores(results.sample(frac=1, random_state=0))
-    assert table.score.tolist() == pytest.approx([text.mean(), image.mean(), (text & image).mean()])
-    assert ((table.lower < table.chance) & (table.chance < table.upper) & (table.groups == count)).all()
+    groups = composition.group_scores(results.sample(frac=1, random_state=0))
+    table, chance = vb.summarize(groups, by="measure"), groups.groupby("measure", sort=False).chance.mean().to_numpy()
+    assert table.estimate.tolist() == pytest.approx([text.mean(), image.mean(), (text & image).mean()])
+    assert ((table.lower < chance) & (chance < table.upper) & (table.n == count)).all()
     assert not composition.group_scores(
         composition.score_blind(Scorer(lambda text: 1 + int(text[-1])), trials)
     ).score.any()
-    assert composition.group_scores(results.assign(protocol="multiple choice")).measure.tolist() == ["text"]
-    with pytest.raises(InputError, match="each of its two images"):
-        composition.group_scores(results[1:])
+    assert set(composition.group_scores(results.assign(protocol="multiple choice")).dropna().measure) == {"text"}
+    assert composition.group_scores(results[1:]).score.isna().sum() == 3
+
+    released = results.drop(columns=["item", "score", "cluster", "chance"]).rename(columns={"similarity": "score"})
+    opened = data.load_table(data.save_table(released, folder / "released.parquet", kind="trial results"))
+    assert opened.score.equals(results.score) and opened.similarity.equals(results.similarity)
+    assert composition.group_scores(opened).score.equals(composition.group_scores(results).score)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"caption": "long one", "caption2": ["x", "longer one", ""]},
+        {"Caption 1": "long one", "Caption 2": ["x", "longer one", ""]},
+        {"positive": "long one", "positive_2": ["x", "longer one", ""]},
+        {"captions": ['["long one", "x"]', '["long one", "longer one"]', '["long one"]']},
+    ],
+)
+def test_every_true_caption_must_beat_the_negatives(folder, columns):
+    results = composition.score(Scorer(len), read(folder, image=list("aab"), negative="false", **columns))
+    assert results.score.tolist() == [0, 1, 1] and set(results.caption) == {"long one"}
+    assert results.chance.tolist() == pytest.approx([1 / 3, 1 / 3, 1 / 2])
+
+
+def test_other_columns_are_kept_to_group_by(folder):
+    trials = read(folder, image=["a", "b"], caption="long one", foil=["x", "the longest"], site=["x", "y"], group=1)
+    recalls = vb.summarize(composition.score(Scorer(len), trials), by=["site", "own_group"])
+    assert recalls[["dataset", "site", "estimate"]].to_numpy().tolist() == [["mine.csv", "x", 1], ["mine.csv", "y", 0]]

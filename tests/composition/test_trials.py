@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.composition.scenes import KITCHEN
+from tests.composition.scenes import KITCHEN, Scorer, difference, noise, papers_integration, papers_skill
 from vlmbook import InputError, composition, data
-from vlmbook.composition.findings import difference
-from vlmbook.composition.inputs.writing.captions import write
-from vlmbook.composition.inputs.writing.lexicon import load_lexicon
-from vlmbook.composition.inputs.writing.negatives import Replacements
-from vlmbook.composition.inputs.writing.walks import Primitive, Scene
+from vlmbook.composition.writing.captions import write
+from vlmbook.composition.writing.lexicon import load_lexicon
+from vlmbook.composition.writing.scenes import Primitive, Replacements, Scene
 from vlmbook.data import drawn
 
 COUNTS = ["objects", "attributes", "relations"]
@@ -98,8 +96,8 @@ def test_levels_and_complexities(skill):
 def test_counts_vary_apart_enough_for_a_regression(skill, tri_he):
     for trials in (
         skill,
-        composition.skill_trials(tri_he[:60]),
-        composition.skill_trials(composition.scene_graphs("drawn", 20)),
+        papers_skill(tri_he[:60]),
+        papers_skill(composition.scene_graphs("drawn", 20)),
     ):
         for level in ("OA", "OR", "OAR"):
             counts = trials.loc[trials.level == level, [count for count in COUNTS if count[0].upper() in level]]
@@ -138,7 +136,7 @@ def test_drawn_captions_are_true_and_their_negatives_false():
         return True
 
     graphs = composition.read_scene_graphs(folder)
-    for trial in pd.concat([composition.skill_trials(graphs), composition.integration_trials(graphs)]).itertuples():
+    for trial in pd.concat([papers_skill(graphs), papers_integration(graphs)]).itertuples():
         assert holds(trial.caption, raw[trial.image]["objects"]), trial.caption
         assert not any(holds(negative, raw[trial.image]["objects"]) for negative in trial.negatives), trial.negatives
 
@@ -201,7 +199,7 @@ def test_integration_makes_the_same_replacement_in_both_settings(integration, sk
     assert (shared.caption_x == shared.caption_y).all()
 
 
-@pytest.mark.parametrize("make", [composition.skill_trials, composition.integration_trials])
+@pytest.mark.parametrize("make", [papers_skill, papers_integration])
 def test_a_smaller_request_gives_a_subset_and_a_new_seed_new_trials(graphs, make):
     def rows(trials):
         return set(trials.assign(negatives=trials.negatives.map(tuple)).itertuples(index=False))
@@ -214,7 +212,7 @@ def test_a_smaller_request_gives_a_subset_and_a_new_seed_new_trials(graphs, make
 
 
 def test_spare_candidates_extend_the_usual_four(graphs, skill):
-    spare = composition.skill_trials(graphs[:3], candidates=12)
+    spare = papers_skill(graphs[:3], candidates=12)
     assert spare.negatives.str[:4].tolist() == skill.negatives[: len(spare)].tolist()
     assert spare.negatives.str.len().max() == 12
 
@@ -224,7 +222,7 @@ def test_the_similarity_threshold_tightens_at_six_primitives(graphs):
         def embed_texts(self, words):
             return np.c_[np.full(len(words), 0.92**0.5), 0.08**0.5 * np.eye(len(words))]
 
-    trials = composition.skill_trials(graphs[:1], levels=["OA"], encoder=Encoder())
+    trials = papers_skill(graphs[:1], levels=["OA"], encoder=Encoder())
     assert set(trials.complexity) == {2, 3, 4, 5}
     report = composition.discarded(trials).set_index(["what", "why"])["count"]
     failed = report.xs("no four distinct negatives in 10 attempts", level="why").sum()
@@ -234,19 +232,37 @@ def test_the_similarity_threshold_tightens_at_six_primitives(graphs):
 def test_a_users_own_words(read, tmp_path):
     graphs = read(scene_of("femur", "tibia"))
     (tmp_path / "bones.yml").write_text("objects: {groups: {anatomy: {bones: 'femur/thigh bone, tibia, rib, ulna'}}}")
-    trials = composition.integration_trials(graphs, lexicon=tmp_path / "bones.yml")
+    trials = papers_integration(graphs, lexicon=tmp_path / "bones.yml")
     assert set(trials[trials.setting == "decomposed"].negatives.explode()) == {"There is a rib.", "There is an ulna."}
     (tmp_path / "bones.yml").write_text("objects: [femur]")
     with pytest.raises(InputError, match=r"bones\.yml is not a word list"):
-        composition.skill_trials(graphs, lexicon=tmp_path / "bones.yml")
+        papers_skill(graphs, lexicon=tmp_path / "bones.yml")
 
 
 def test_bad_requests(graphs, read):
     with pytest.raises(InputError, match="Unknown level 'OAX'"):
-        composition.skill_trials(graphs, levels=["OAX"])
+        papers_skill(graphs, levels=["OAX"])
     with pytest.raises(InputError, match="Two graphs have the image id 'kitchen'"):
-        composition.skill_trials([graphs[0], graphs[0]])
+        papers_skill([graphs[0], graphs[0]])
     with pytest.raises(InputError, match="read_scene_graphs"):
-        composition.skill_trials("graphs.json")
+        papers_skill("graphs.json")
     with pytest.raises(InputError, match=r"No trial came of 1 graphs.*too few primitives"):
-        composition.skill_trials(read(scene_of("dog")))
+        papers_skill(read(scene_of("dog")))
+
+
+def test_balancing_puts_the_caption_at_every_rank_equally_often(graphs, skill):
+    spare = composition.skill_trials(graphs, candidates=12)
+    truths = set(spare.caption)
+    model = Scorer(lambda text: 20 + 30 * noise(text) + 9 * (text not in truths))
+    assert composition.score_blind(model, skill).correct.mean() > 0.4
+
+    balanced = composition.balance(model, spare)
+    blind = composition.score_blind(model, balanced)
+    assert (pd.crosstab(blind.skill, blind.beaten, normalize="index") == 0.2).all(axis=None)
+    both = balanced.merge(spare, on=["image", "level", "complexity", "skill", "caption"])
+    assert all(len(set(a) & set(b)) == 4 for a, b in zip(both.negatives_x, both.negatives_y, strict=True))
+    report = composition.discarded(balanced)
+    assert report[report.why.str.contains("balancing")]["count"].sum() == len(spare) - len(balanced) < len(spare) / 2
+
+    with pytest.raises(InputError, match="No trial can be balanced"):
+        composition.balance(Scorer(lambda text: 1 + (text not in truths)), spare[:50])

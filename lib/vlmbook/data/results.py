@@ -49,10 +49,13 @@ def as_scores(table: pd.DataFrame, dataset: str = "") -> pd.DataFrame:
     if "model" not in table:
         return table
     if {"image", "correct", "setting"} <= set(table):
+        if {"group", "score"} <= set(table) and "item" not in table:  # format 1 first kept the similarity as `score`
+            table = table.rename(columns={"score": "similarity"})
         keys = table.filter(_TRIAL).astype("string").fillna("")
         keys = keys.assign(digest=digests(table) if {"caption", "negatives"} <= set(table) else table.get("digest", ""))
         item = ["/".join(map(str, row)) for row in keys.itertuples(index=False)]
         added = {"item": item, "score": table["correct"].astype(float), "cluster": table["image"]}
+        added |= {"chance": 1 / table["choices"]} if "choices" in table else {}
     elif {"image", "correct"} <= set(table):
         added = {"item": table["image"], "score": table["correct"].astype(float)}
     elif {"instruction", "score"} <= set(table):

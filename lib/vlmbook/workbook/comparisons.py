@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vlmbook import stats
-from vlmbook.composition.inputs.tables import POOLED, SKILLS
+from vlmbook.composition.tables import POOLED, SKILLS
 from vlmbook.display import canvas, marks, theme
 from vlmbook.workbook.footers import dataset_title
 

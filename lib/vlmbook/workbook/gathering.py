@@ -8,7 +8,6 @@ from itertools import combinations
 import pandas as pd
 
 from vlmbook import arena, data, robustness
-from vlmbook.composition.inputs.samples import NO_IMAGE, ON_PHOTOS
 from vlmbook.data.files import PathLike
 from vlmbook.errors import InputError, unknown
 from vlmbook.models.specs import expand, name_of
@@ -16,6 +15,8 @@ from vlmbook.workbook.book import Workbook
 
 CHECKPOINT = re.compile(r"(?P<run>.+) (?P<unit>step|epoch) (?P<step>\d+)")  # as `models.expand` names them
 NEEDS_A_JUDGE = "Add `SET='judge_model=NAME judge_url=URL send=true'`, or give your own votes with `SET=votes=FILE`."
+NO_IMAGE = ", no image"
+ON_PHOTOS = {"composition_results": "composition_photos", "composition_blind": "composition_photos_blind"}
 _TABLES = ("predictions", "probes", "composition_results", "composition_blind")
 _HOW = {
     "robustness": "make report MODELS=SPEC measures it, for a model that embeds, classifies or describes images.",

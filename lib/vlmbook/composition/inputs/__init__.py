@@ -1,1 +1,0 @@
-"""Public datasets and users' files, as checked tables."""

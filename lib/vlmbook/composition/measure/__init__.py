@@ -1,1 +1,0 @@
-"""Inputs and a model, as a row for each item."""
