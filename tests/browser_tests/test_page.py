@@ -28,7 +28,8 @@ def test_the_findings_fit_one_screen_and_lead_to_figures_that_enlarge(tab, index
     tab.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
     for path in (index.parent / "32_shifts/report.html", index):
         tab.get(path.as_uri())
-        assert tab.execute_script("return document.querySelector('.headlines').getBoundingClientRect().bottom") < height
+        first = "document.querySelector('.opening, .headlines')"
+        assert tab.execute_script(f"return {first}.getBoundingClientRect().bottom") < height
         tab.execute_script("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         assert tab.execute_script("return document.documentElement.scrollWidth") <= width
         assert "A caption as <text>" in tab.find_element(By.TAG_NAME, "body").text

@@ -10,7 +10,6 @@ import pytest
 
 from vlmbook import arena, composition, robustness
 from vlmbook.data.files import bundled
-from vlmbook.workbook import report
 
 NOTEBOOKS = sorted(bundled("notebooks").glob("*.ipynb"))
 TAKES_TEXTS = re.compile(r"\b(Sequence|Iterable|Collection|list)\[(str|PathLike)\b")
@@ -70,7 +69,7 @@ def test_a_notebook_reads_every_parameter_and_takes_a_string_for_a_list(path):
     assert split_into_letters(code, [name for name, value in defaults.items() if isinstance(value, list)]) == []
 
 
-@pytest.mark.parametrize("module", [robustness, arena, composition, report], ids=lambda module: module.__name__)
+@pytest.mark.parametrize("module", [robustness, arena, composition], ids=lambda module: module.__name__)
 def test_a_function_reads_every_argument_and_takes_a_string_for_a_list(module):
     faults = {}
     for function in filter(inspect.isfunction, (getattr(module, name) for name in module.__all__)):

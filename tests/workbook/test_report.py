@@ -1,84 +1,97 @@
+"""Notebook 40 on tables with known differences, and the command that a new user types."""
+
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy.stats import binomtest
 
 import vlmbook as vb
-from tests.figures import check_plot
-from vlmbook.models import expand, name_of
-from vlmbook.workbook import report
+from tests import tiny
+from tests.notebooks import run_notebook
+from vlmbook.cli import main
+
+pytestmark = pytest.mark.slow
 
 
-def trials(**hits):
-    """Two object trials for each image."""
-    tables = [pd.DataFrame({"model": name, "image": np.arange(len(h)) // 2, "correct": h}) for name, h in hits.items()]
-    return pd.concat(tables, ignore_index=True).assign(dataset="toy", skill="object")
+def hits(model, dataset, right, items=60):
+    numbers = np.arange(items)
+    return pd.DataFrame({"model": model, "dataset": dataset, "item": numbers.astype(str), "score": numbers < right})
 
 
-def test_with_equal_clusters_the_test_is_a_paired_t_test_on_image_means():
-    rng = np.random.default_rng(0)
-    a, b = rng.random(200) < 0.8, rng.random(200) < 0.5
-    table = report.differences(None, trials(a=a, b=b, twin=a))
-    expected = stats.ttest_rel(a.reshape(-1, 2).mean(1), b.reshape(-1, 2).mean(1)).pvalue
-    assert table.p.tolist() == pytest.approx([expected, 1, expected])
-    first, second, third = report.describe_differences(table)
-    points = f"{100 * (a.mean() - b.mean()):.1f} points"
-    assert first.startswith(f"a beats b on objects in toy by {points} (95% interval") and "100 images" in first
-    assert second.startswith("a and twin are level") and third.startswith(f"twin beats b on objects in toy by {points}")
+def report(folder, models, *tables, **parameters):
+    vb.Workbook(folder / "figures/10_measured").keep(vb.stamp(pd.concat(tables).astype({"score": float})), "scores")
+    return run_notebook(40, folder, models=models, results="figures", arenas=[], **parameters)
 
 
-@pytest.mark.parametrize("images", [[0, 1], [0, 0]])
-def test_two_trials_show_no_difference(images):
-    table = report.differences(None, trials(a=[True, True], b=[False, False]).assign(image=images * 2))
-    assert table.p.tolist() == [0.5 ** (len(set(images)) - 1)]
-    [finding] = report.difference_findings(table)
-    assert not finding.conclusive and finding.text.startswith("Cannot tell whether a or b is better")
+def test_two_models_get_one_figure_three_sentences_and_the_examples_of_each_row(tmp_path):
+    right = {"day": (55, 35), "night": (20, 32), "<dusk>": (31, 30)}
+    tables = [hits(model, name, n) for name, pair in right.items() for model, n in zip("ab", pair, strict=True)]
+    shown = report(tmp_path, ["a", "b", "absent"], *tables)
+
+    gaps = shown.table("differences")
+    p = [binomtest(0, n).pvalue for n in (20, 12, 1)]
+    assert gaps.estimate.tolist() == pytest.approx([20 / 60, -12 / 60, 1 / 60])
+    assert gaps.p_holm.tolist() == pytest.approx([3 * p[0], 2 * p[1], p[2]])
+    better, worse, unsure = shown.names("finding")
+    assert "a is better than b on day by 33.3" in better and "a is worse than b on night by 20.0" in worse
+    assert unsure.startswith("Cannot tell") and shown.names("left_out") == ["absent"]
+
+    page = (shown.folder / "report.html").read_text()
+    opening = page.partition('<section class="opening">')[2].partition("</section>")[0]
+    counts = re.findall(r"<summary>(.*?): (\d+) \D+ (\d+) ", opening)
+    assert counts == [("day", "20", "0"), ("night", "0", "12"), ("&lt;dusk&gt;", "1", "0")]
+    assert opening.count('class="enlarge"') == 1 and "<dusk>" not in page
 
 
-def test_only_shared_images_are_compared_in_whatever_order():
-    a = pd.DataFrame({"model": "a", "dataset": "toy", "image": range(12), "correct": [True] * 9 + [False] * 3})
-    b = pd.DataFrame({"model": "b", "dataset": "toy", "image": range(10), "correct": [False] * 8 + [True] * 2})
-    [row] = report.differences(pd.concat([a, b[::-1]]), None).itertuples()
-    assert (row.n, row.difference, row.p) == pytest.approx((10, 0.7, stats.binomtest(8, 9).pvalue))
+def test_the_spread_between_runs_hides_a_gap_that_their_mean_would_show(tmp_path):
+    runs = [hits(f"mine (run {run})", "day", right, 600) for run, right in enumerate([300, 360, 420], 1)]
+    shown = report(tmp_path, ["mine", "base"], *runs, hits("base", "day", 310, 600))
+    [row] = shown.table("differences").itertuples()
+    assert (row.estimate, row.runs, row.verdict) == (pytest.approx(50 / 600), 3, "cannot tell")
 
 
-def test_the_reports_plots_keep_the_rules():
-    hits = {f"run step {step}": np.arange(40) % 10 < step for step in (2, 5, 9)}
-    check_plot(report.plot_differences, report.differences(None, trials(**hits)))
-    check_plot(report.plot_steps, report.by_step(report.measures(None, trials(**hits))))
+def test_a_runs_last_checkpoint_is_set_against_its_first(tmp_path):
+    names = [f"run step {step}" for step in (2, 5, 10)]
+    shown = report(tmp_path, names, *(hits(name, "day", 15 * n) for n, name in enumerate(names, 1)))
+    [row] = shown.table("differences").itertuples()
+    assert (row.model, row.baseline, row.estimate) == ("run step 10", "run step 2", 0.5)
+    assert "training" in shown.names("figure")
 
 
-@pytest.fixture
-def run(tmp_path):
-    folder = tmp_path / "my run" / "checkpoints"
-    folder.mkdir(parents=True)
-    for name in ("epoch_10.pt", "epoch_2.pt", "epoch_latest.pt", "notes.txt"):
-        (folder / name).touch()
-    return folder
+def test_one_model_is_set_against_a_recorded_one_where_they_share_items(tmp_path):
+    recorded = vb.recorded("predictions").query("model == 'siglip2-base' and dataset == 'geirhos_edges'")[:100]
+    mine = recorded[["dataset", "item"]].assign(model="mine", score=1.0)
+    [row] = report(tmp_path, [], mine, hits("mine", "day", 30)).table("differences").itertuples()
+    assert (row.baseline, row.n) == ("siglip2-base (recorded)", 100)
+    assert row.estimate == pytest.approx(1 - recorded.score.mean())
+
+    [alone] = report(tmp_path, [], hits("mine", "day", 45)).names("finding")
+    assert alone.startswith("mine scores 75.0%")
 
 
-def test_a_folder_of_checkpoints_is_plotted_against_the_step(run, caplog):
-    names = [name_of(spec) for spec in expand(f"open_clip:ViT-B-32/{run.parent}")]
-    assert names == ["my run step 2", "my run step 10"] and "epoch_latest.pt has no step" in caplog.text
-    assert report.featured([*names, "other"]) == ["my run step 10", "other"]
-    hits = {names[1]: [True, True, True, False], "other": [True] * 4, names[0]: [True, False, False, False]}
-    [ax] = report.plot_steps(report.by_step(report.measures(None, trials(**hits)))).axes
-    assert ax.lines[0].get_xydata().tolist() == [[2, 0.25], [10, 0.75]]
-
-    (run / "step_2.pt").touch()
-    with pytest.raises(vb.InputError, match="same number"):
-        expand(f"open_clip:ViT-B-32/{run}")
+def test_chat_models_are_looked_up_in_the_public_arenas(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["report", "--models", "gpt-4o,aria"]) == 0
+    page = Path("figures/40_model_report/report.html").read_text()
+    assert re.search(r"gpt-4o is better than aria by \d+ Elo", page) and pd.__version__ in page
+    assert not re.search('href="[^#]', page) and page.count(" src=") == page.count('src="data:image/png') > 0
 
 
-def test_a_runs_last_checkpoint_is_compared_with_its_first():
-    names = ["run epoch 10", "run epoch 2", "run epoch 3", "other"]
-    assert report.pairs(names) == [("run epoch 10", "run epoch 2"), ("run epoch 10", "other")]
-
-
-def test_a_finding_gives_each_models_largest_lead():
-    right, wrong = [True] * 40, [False] * 40
-    hits = {"x": (right, wrong), "y": (right, right[:10] + wrong[10:]), "z": (wrong[:20] + right[20:], right)}
-    table = pd.concat(trials(a=a, b=b).assign(dataset=name) for name, (a, b) in hits.items())
-    [text] = report.describe_differences(report.differences(None, table))
-    assert text.startswith("a beats b on objects in x by 100.0") and "b beats a on objects in z by 50.0" in text
-    assert " in y " not in text and text.endswith("Beyond noise, a leads on 2 of 3 measures, and b on 1.")
+def test_a_new_user_compares_two_models_on_own_folders_and_captions(tmp_path, monkeypatch, tiny_spec, generative_spec):
+    assert main(["init", str(tmp_path)]) == 0
+    monkeypatch.chdir(tmp_path)
+    for label in ("cat", "dog"):
+        Path("pets", label).mkdir(parents=True)
+        photos = tiny.photos(Path("pets", label), 5 + (label == "dog"))
+    pd.DataFrame({"image": photos, "caption": "a dog", "negative": "a cat"}).to_csv("mine.csv", index=False)
+    settings = ["datasets=pets", "trials=mine.csv", "images=.", "language_models=[]", "show_photos=false"]
+    only = ["--only", "10,30,40"]
+    assert main(["report", *only, "--models", f"{tiny_spec},{generative_spec}", "--set", *settings]) == 0
+    gaps = pd.read_csv("figures/40_model_report/differences.csv")
+    assert gaps[["model", "baseline", "dataset"]].to_numpy().tolist() == [
+        ["tiny", "writer", n] for n in ("pets", "mine")
+    ]
+    assert "data:image/jpeg" not in Path("figures/40_model_report/report.html").read_text()

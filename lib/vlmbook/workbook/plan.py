@@ -74,7 +74,8 @@ def plan(
         chosen |= matches
 
     def steps_of(names: Iterable[str]) -> list[Step]:
-        return [_step(notebooks[name], dict(entries.get(name, {}))) for name in sorted(names) if name in notebooks]
+        given = {name: profiles.get("report", {}).get(name) or {} for name in (REPORT, FAILURES)} | entries
+        return [_step(notebooks[name], dict(given.get(name, {}))) for name in sorted(names) if name in notebooks]
 
     steps, models = steps_of(chosen), [each for text in models for each in _expand(text, known or {})]
     one_test_set = _has_one_test_set(steps, settings)
