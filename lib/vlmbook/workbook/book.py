@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol, get_args
+from typing import Any, Protocol, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ from vlmbook.workbook.keys import holds_key
 from vlmbook.workbook.results import Contents, Item, Role
 
 PRINT_DPI = 200
-Table = pd.DataFrame | None
+Table: TypeAlias = pd.DataFrame | None
 
 
 class Html(Protocol):
@@ -93,7 +93,8 @@ class Workbook:
         """
         folder = self._results(None)
         paths = [*folder.glob("[!.]*.parquet"), *folder.glob("[!.]*/[!.]*.parquet")] if folder else []
-        found, seen = {}, set[tuple[str, str]]()
+        found: dict[str, pd.DataFrame] = {}
+        seen: set[tuple[str, str]] = set()
         for name in dict.fromkeys(path.stem for path in sorted(paths)):
             table = self.measured(name)
             if table is not None and {"model", "dataset", "item", "score"} <= set(table):
