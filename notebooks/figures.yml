@@ -17,15 +17,16 @@ default:
   31_skill_load:
   32_integration_gap:
   33_perplexity_audit:
+  40_model_report: &comparison {models: [], show_photos: true}
 
-# What `make report` runs.
+# What `make report` runs. A run of two models adds 40 from here, and a run on one test set 41 too.
 report:
   10_zero_shot: *sample_photos
+  11_effective_robustness:
   20_judge_answers: {models: [siglip2-base], max_tasks: 60, chat_options: {max_tokens: 128}}
   30_score_captions: *sample_graphs
-  40_model_report:
-    models: [siglip2-base]
-    show_photos: true
+  31_skill_load:
+  40_model_report: *comparison
 
 # Live runs at the size of the recorded tables. This takes hours on a CPU, and wants the `extras` of pyproject.toml.
 full:
