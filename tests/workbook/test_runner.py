@@ -199,7 +199,7 @@ def test_init_copies_the_notebooks_and_keeps_edits(tmp_path):
 @pytest.fixture
 def make(tmp_path):
     """Runs the Makefile with a `vlmbook` that prints its arguments."""
-    for name in ("Makefile", "environment.yml", "pyproject.toml"):
+    for name in ("Makefile", "environment.yml", "pyproject.toml", "constraints.txt"):
         shutil.copy(ROOT / name, tmp_path)
     (tmp_path / ".venv/bin").mkdir(parents=True)
     (tmp_path / ".venv/.ready").touch()
