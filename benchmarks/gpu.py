@@ -1,30 +1,28 @@
-"""On a GPU: ImageNet's prompts, a generative model of 7B weights, and a job the size of COMPASS.
+"""On a GPU: ImageNet's prompts, JPEG files, a generative model of 7B weights, and a job the size of COMPASS.
 
 The weights are random, so no download is needed.
 """
 
 from functools import partial
 
-import numpy as np
 import open_clip
 import torch
 import transformers as hf
 from tests.models.generators import CORPUS, llava_processor
 
 import vlmbook as vb
-from benchmarks import generative, text, timing, writing
+from benchmarks import generative, images, text, timing, writing
 from vlmbook.models import GenerativeModel, adapters
 from vlmbook.models.conversations import user
 from vlmbook.models.recipe import Recipe
 from vlmbook.models.runner import Runner
-
-GLUE = ["a", "the", "with", "on", "and", "near", "in", "behind"]
 
 
 def run(quick: bool = False) -> list[dict]:
     if not torch.cuda.is_available():
         return []
     rows = [*prompts(20 if quick else 1000), *generative_jobs(2 if quick else 32)]
+    rows += jpeg_files(1100 if quick else 20_000)
     rows.append(compass_job(*((50, 3610) if quick else (5000, 361_000))))
     return [row | {"work": f"{row['work']}, {torch.cuda.get_device_name()}"} for row in rows]
 
@@ -39,6 +37,26 @@ def prompts(classes: int) -> list[timing.Row]:
     first = f"; our first round took {rounds[0][0]['ours']:.2f} s"
     plain, *others = sorted(rounds, key=lambda rows: rows[0]["theirs"] / rows[0]["ours"])[1]
     return [plain | {"target": "10x", "note": plain["note"] + first}, *(row | {"target": None} for row in others)]
+
+
+def jpeg_files(count: int, device: str = "cuda") -> list[timing.Row]:
+    rows = []
+    for architecture in ("ViT-B-32", "ViT-L-14"):
+        with timing.scratch() as folder:
+            spec, stock = timing.random_clip(architecture, folder, device)
+            model, paths = vb.load_model(spec, device), timing.random_photos(folder, count)
+            dtype = getattr(torch, model.precision)
+            stock.to(dtype)
+
+            def encode(
+                pixels: torch.Tensor, stock: torch.nn.Module = stock, dtype: torch.dtype = dtype
+            ) -> torch.Tensor:
+                return stock.encode_image(pixels.to(device, non_blocking=True).to(dtype))
+
+            row, ours, theirs = images.against_data_loader(model, encode, paths)
+        work = f"{count:,} JPEG files, {architecture}, {model.precision}"
+        rows.append(row | {"work": work, "note": f"{row['note']}; {timing.agreement(ours, theirs)}"})
+    return rows
 
 
 def random_llava(texts: list[str]) -> GenerativeModel:
@@ -56,7 +74,7 @@ def random_llava(texts: list[str]) -> GenerativeModel:
 
 
 def generative_jobs(count: int) -> list[timing.Row]:
-    texts, names = trial_texts(72 * count), list(open_clip.IMAGENET_CLASSNAMES)
+    texts, names = timing.trial_texts(72 * count), list(open_clip.IMAGENET_CLASSNAMES)
     with timing.scratch() as folder:
         model, photos = random_llava([*texts, *names]), list(map(str, timing.random_photos(folder, count)))
         many = {photo: texts[360 * index :][:360] for index, photo in enumerate(photos)}
@@ -70,30 +88,9 @@ def generative_jobs(count: int) -> list[timing.Row]:
         return [*rows, *compare(dict.fromkeys(photos, names), as_names=True), answers]
 
 
-def trial_texts(trials: int) -> list[str]:
-    """Captions of 2 to 12 primitives, each with four negatives that replace one of them.
-
-    The words are drawn at random, so trials share far less than real ones do.
-    """
-    rng = np.random.default_rng(0)
-    words = sorted({word for name in open_clip.IMAGENET_CLASSNAMES for word in name.lower().split() if word.isalpha()})
-    draws, glues = (
-        rng.integers(len(words), size=(trials, 16)).tolist(),
-        rng.integers(len(GLUE), size=(trials, 12)).tolist(),
-    )
-    sizes = rng.integers(2, 13, size=trials)
-    texts = []
-    for size, draw, glue, places in zip(sizes, draws, glues, rng.integers(sizes, size=(4, trials)).T, strict=True):
-        parts = [f"{GLUE[g]} {words[w]}" for g, w in zip(glue[:size], draw, strict=False)]
-        texts.append(" ".join(parts) + ".")
-        for place, other in zip(places, draw[12:], strict=True):
-            texts.append(" ".join([*parts[:place], f"{GLUE[glue[place]]} {words[other]}", *parts[place + 1 :]]) + ".")
-    return texts
-
-
 def compass_job(images: int, trials: int) -> dict:
     """From a checkpoint file, JPEG files and strings to every caption's score, with an empty store."""
-    texts = trial_texts(trials)
+    texts = timing.trial_texts(trials)
     with timing.scratch() as folder:
         spec, stock = timing.random_clip("ViT-g-14", folder, "cuda")
         photos = timing.random_photos(folder, images)
@@ -111,7 +108,7 @@ def compass_job(images: int, trials: int) -> dict:
     length = float((text.TOKENIZER(sample).argmax(1) + 1).float().mean())
     note = f"{cosine} to float32; {length:.0f} tokens a caption; {on_gpu:.1f} GiB of GPU memory"
     return (
-        {"work": f"{images:,} images and {trials:,} trials, ViT-g-14, {model.precision}", "target": "under 300 s"}
+        {"work": f"{images:,} images and {trials:,} trials, ViT-g-14, {model.precision}", "target": "under 60 s"}
         | {
             "peer": "open_clip, captions alone",
             "ours": ours.seconds,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from PIL import Image
 from transformers import AutoImageProcessor, AutoModel, PreTrainedConfig, PreTrainedModel
@@ -12,6 +13,8 @@ from transformers import AutoImageProcessor, AutoModel, PreTrainedConfig, PreTra
 import vlmbook as vb
 from benchmarks import timing
 from vlmbook import data
+from vlmbook.data import files
+from vlmbook.data.provenance import cores
 from vlmbook.engine.hardware import choose_precision
 
 REPOSITORY = "google/siglip2-base-patch16-224"
@@ -50,6 +53,36 @@ def images(paths: list[Path], precision: str, rounds: int) -> list[dict]:
     ceiling = {"peer": "the machine's matrix-multiply rate", "target": "0.8x" if precision == "float32" else "0.7x"}
     times = {"ours": ours, "theirs": floor, "note": f"{rate / 1e9:.0f} GFLOP/s"}
     return [*rows, {"work": f"{len(some)} of those"} | ceiling | times]
+
+
+def against_data_loader(
+    model: vb.Model, encode: Callable[[torch.Tensor], torch.Tensor], paths: list[Path]
+) -> tuple[timing.Row, np.ndarray, np.ndarray]:
+    """A row, and each side's embeddings. The peer is open_clip's transform in a DataLoader on every core."""
+    import open_clip
+
+    transform = open_clip.image_transform(224, is_train=False)
+
+    def pixels(batch: list[Path]) -> torch.Tensor:
+        return torch.stack([transform(Image.open(path)) for path in batch])
+
+    @torch.inference_mode()
+    def loop(some: list[Path], size: int) -> np.ndarray:
+        options = {"num_workers": cores(), "pin_memory": torch.cuda.is_available(), "multiprocessing_context": "fork"}
+        loader = torch.utils.data.DataLoader(some, size, collate_fn=pixels, **options)
+        return torch.cat([encode(batch) for batch in loader]).float().cpu().numpy()
+
+    def embed() -> np.ndarray:
+        files._digests.clear()  # as on first meeting these files
+        return model.embed_images(paths)
+
+    sample = paths[: len(paths) // 4]
+    loop(sample[:64], 32)
+    best = min([32, 64, 128], key=lambda size: timing.timed(lambda: loop(sample, size)).seconds)
+    ours, theirs = timing.in_turns(embed, lambda: loop(paths, best), rounds=3)
+    row = {"peer": "open_clip, a DataLoader on every core", "target": "1.5x", "ours": ours.seconds, "peak": ours.peak}
+    note = f"{len(paths) / ours.seconds:,.0f} a second on {cores()} cores"
+    return row | {"theirs": theirs.seconds, "note": note}, ours.value, theirs.value
 
 
 def median_share(work: Callable[[], object], rate: Callable[[], float], rounds: int) -> tuple[float, float]:

@@ -26,6 +26,8 @@ Value = TypeVar("Value")
 Encode = Callable[[Sequence], torch.Tensor]  # a peer's pass over a batch
 Row = dict[str, object]  # of the table that `make bench` prints
 
+GLUE = ["a", "the", "with", "on", "and", "near", "in", "behind"]
+
 
 @dataclass(frozen=True)
 class Timed(Generic[Value]):
@@ -131,3 +133,26 @@ def imagenet_prompts(classes: int = 1000) -> list[str]:
     from open_clip import IMAGENET_CLASSNAMES, OPENAI_IMAGENET_TEMPLATES
 
     return [template(name) for name in IMAGENET_CLASSNAMES[:classes] for template in OPENAI_IMAGENET_TEMPLATES]
+
+
+def trial_texts(trials: int) -> list[str]:
+    """Captions of 2 to 12 primitives, each with four negatives that replace one of them.
+
+    The words are drawn at random, so trials share far less than real ones do.
+    """
+    import open_clip
+
+    rng = np.random.default_rng(0)
+    words = sorted({word for name in open_clip.IMAGENET_CLASSNAMES for word in name.lower().split() if word.isalpha()})
+    draws, glues = (
+        rng.integers(len(words), size=(trials, 16)).tolist(),
+        rng.integers(len(GLUE), size=(trials, 12)).tolist(),
+    )
+    sizes = rng.integers(2, 13, size=trials)
+    texts = []
+    for size, draw, glue, places in zip(sizes, draws, glues, rng.integers(sizes, size=(4, trials)).T, strict=True):
+        parts = [f"{GLUE[g]} {words[w]}" for g, w in zip(glue[:size], draw, strict=False)]
+        texts.append(" ".join(parts) + ".")
+        for place, other in zip(places, draw[12:], strict=True):
+            texts.append(" ".join([*parts[:place], f"{GLUE[glue[place]]} {words[other]}", *parts[place + 1 :]]) + ".")
+    return texts

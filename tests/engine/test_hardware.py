@@ -1,9 +1,11 @@
+import sys
+
 import numpy as np
 import pytest
 import torch
 
 from vlmbook import InputError
-from vlmbook.engine import hardware
+from vlmbook.engine import batching, hardware
 from vlmbook.engine.batching import Feeder, ahead
 
 
@@ -54,3 +56,19 @@ def test_reading_ahead_keeps_order_and_stays_bounded():
     assert [next(results) for _ in range(10)] == [-item for item in range(10)]
     results.close()
     assert len(started) <= 16
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_processes_keep_order_round_the_ring_and_pass_errors_on(monkeypatch):
+    def work(item):
+        if item < 0:
+            raise InputError("Cannot read it.")
+        return np.full(5000 if item % 100 == 7 else 3, item)  # too large for a slot, now and then
+
+    monkeypatch.setattr(batching, "_SLOT_BYTES", 20_000)
+    state, results = torch.get_rng_state(), list(batching.in_processes(work, range(1001), 2))
+    assert all(np.array_equal(result, work(item)) for item, result in zip(range(1001), results, strict=True))
+    assert torch.equal(state, torch.get_rng_state())
+    with pytest.raises(InputError, match=r"^Cannot read it\.$"):
+        list(batching.in_processes(work, [1, -1], 2))

@@ -25,6 +25,7 @@ def test_there_is_one_node_for_each_distinct_prefix(given):
     assert prefixes == sorted({tuple(s[:n]) for s in given for n in range(1, len(s) + 1)})
     assert tree.tokens.tolist() == [prefix[-1] for prefix in prefixes]
     assert [list(prefixes[end]) for end in tree.ends] == given
+    assert np.where(tree.paths < 0, -1, tree.tokens[tree.paths]).tolist() == as_rows(given).tolist()
 
 
 @seeded

@@ -2,6 +2,7 @@ import argparse
 import json
 import os
 import shutil
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -199,6 +200,18 @@ def test_each_distinct_image_is_decoded_once_for_all_models(checkpoint, tiny_spe
     first, second = embed_together(models, [*photos, shutil.copy(photos[0], tmp_path / "copy.jpg")])
     assert sorted(decoded) == list(map(str, photos))
     assert np.array_equal(first[0], first[-1]) and np.array_equal(second[:2], alone)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_gpus_decoders_give_the_same_rows(checkpoint, tmp_path, monkeypatch):
+    photos = tiny.photos(tmp_path / "many", 300)
+    in_threads = load(checkpoint).embed_images(photos)
+    monkeypatch.setenv("VLMBOOK_CACHE", str(tmp_path / "other"))
+    monkeypatch.setattr("vlmbook.engine.hardware.Runtime.decoders", 2)
+    monkeypatch.setattr(compute, "_WORTH_FORKING", 1)
+    monkeypatch.setattr(compute, "ahead", None)
+    assert np.array_equal(load(checkpoint).embed_images(photos), in_threads)
 
 
 def test_a_border_is_cropped(tiny_model, photos, tmp_path):

@@ -1,7 +1,10 @@
 """Keep a device fed: read files ahead of it, size its batches, and collect each result one batch late."""
 
+import math
+import mmap
+import pickle
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -12,6 +15,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from vlmbook.data.provenance import cores
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.packing import lengths_of, sort_by_prefix
+from vlmbook.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,6 +24,8 @@ Batch = TypeVar("Batch", bound="Sliceable")
 
 # Not cuDNN's attention, which builds a plan for each new shape; packed batches have many shapes.
 FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+_CHUNK, _PREFETCH = 32, 2  # items that a process takes at once, and chunks that it may run ahead
+_SLOT_BYTES = 2**26
 
 
 class Sliceable(Protocol):
@@ -45,11 +51,46 @@ def ahead(
         pool.shutdown(cancel_futures=True)
 
 
+def in_processes(
+    function: Callable[[Item], Result], items: Sequence[Item], processes: int
+) -> Generator[Result, None, None]:
+    """`map` in forked processes. Threads take turns at Pillow's Python, and so cannot keep up with a GPU.
+
+    Results return through a ring of anonymous memory. A pipe is slower, and a container's /dev/shm is often too small.
+    """
+    from torch.utils.data import DataLoader
+
+    slots = [mmap.mmap(-1, _SLOT_BYTES) for _ in range((_PREFETCH + 1) * processes)]
+
+    def work(number: int) -> bytes | InputError | None:
+        try:
+            pickled = pickle.dumps([function(item) for item in items[number * _CHUNK : (number + 1) * _CHUNK]], 5)
+        except InputError as error:  # the loader would bury its message in a traceback
+            return error
+        if len(pickled) > _SLOT_BYTES:
+            return pickled
+        slots[number % len(slots)][: len(pickled)] = pickled
+        return None
+
+    loader = DataLoader(
+        range(math.ceil(len(items) / _CHUNK)),
+        batch_size=None,
+        collate_fn=work,
+        num_workers=processes,
+        prefetch_factor=_PREFETCH,
+        multiprocessing_context="fork",
+        generator=torch.Generator(),  # else it draws from the user's
+    )
+    for number, sent in enumerate(loader):
+        if isinstance(sent, InputError):
+            raise sent
+        yield from pickle.loads(sent or slots[number % len(slots)])
+
+
 def token_batches(rows: np.ndarray, budget: int, shares_prefixes: bool) -> list[np.ndarray]:
     """Indices of the sequences in each batch, of about `budget` computed tokens."""
     if shares_prefixes:
-        order, new = sort_by_prefix(rows)
-        costs = new.sum(axis=1)
+        order, _, costs = sort_by_prefix(rows)
     else:
         order = np.argsort(lengths_of(rows), kind="stable")
         costs = lengths_of(rows)[order]

@@ -1,6 +1,8 @@
 """Choose a device and a precision, and move arrays to the device and back without making it wait."""
 
+import multiprocessing
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from vlmbook.data.provenance import cpu_description
+from vlmbook.data.provenance import cores, cpu_description
 from vlmbook.errors import InputError, unknown
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
@@ -73,6 +75,12 @@ class Runtime:
     def batch_tokens(self) -> int:
         """Tokens in a batch: on a CPU few enough that activations stay in cache, on a GPU enough to fill it."""
         return {"cpu": 1600, "mps": 8192, "cuda": 65_536}[self.device.type]
+
+    @property
+    def decoders(self) -> int:
+        """Processes that decode images for this device. With none, threads do. Dask's workers may start none."""
+        can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
+        return min(cores(), 32) if can_fork and self.device.type == "cuda" else 0
 
     @cached_property
     def _copies(self) -> torch.cuda.Stream:

@@ -9,7 +9,7 @@ Sequences are the rows of an integer array, filled out on the right with `EMPTY`
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -37,18 +37,21 @@ def trimmed(rows: np.ndarray) -> np.ndarray:
 
 def ended_at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Each sequence up to and with its token at the place beside it."""
-    return np.where(np.arange(rows.shape[1]) <= places[:, None], rows, EMPTY)
+    return np.where(np.tri(rows.shape[1], dtype=bool).take(places, axis=0), rows, EMPTY)
 
 
-def sort_by_prefix(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order that puts shared prefixes together and, in that order, the tokens that the row above lacks."""
+def sort_by_prefix(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The order that puts shared prefixes together and, in it, each row's length and the tokens that it adds."""
     # As big-endian bytes, rows sort as strings do, and several times faster than column by column.
-    packed = np.ascontiguousarray(rows + 1, ">u2" if rows.max(initial=0) < 2**16 - 1 else ">u4")
-    order = np.argsort(packed.view(f"V{packed.itemsize * rows.shape[1]}").ravel(), kind="stable")
-    ranked = rows[order]
-    new = ranked != EMPTY
-    new[1:] &= np.logical_or.accumulate(ranked[1:] != ranked[:-1], axis=1)
-    return order, new
+    packed = np.zeros((len(rows), rows.shape[1] + 1), ">u2" if rows.max(initial=0) < 2**16 - 1 else ">u4")
+    np.subtract(rows, EMPTY, out=packed[:, :-1], casting="unsafe")
+    order = np.argsort(packed.view(f"V{packed.strides[0]}").ravel(), kind="stable")
+    ranked = packed.view(f"u{packed.itemsize}").take(order, axis=0)
+    parted = ranked == 0
+    lengths = parted.argmax(axis=1)
+    parted[0] = True
+    parted[1:] |= ranked[1:] != ranked[:-1]
+    return order, lengths, lengths - parted.argmax(axis=1)
 
 
 @dataclass(frozen=True)
@@ -58,36 +61,43 @@ class Tree:
     tokens: np.ndarray
     depths: np.ndarray
     owners: np.ndarray  # for each node, a sequence that passes through it
-    paths: np.ndarray  # [sequence, depth] -> node, or EMPTY past the sequence's end
+    ends: np.ndarray  # each sequence's last node
 
     @classmethod
     def of(cls, rows: np.ndarray) -> "Tree":
-        rows = trimmed(rows)
-        order, new = sort_by_prefix(rows)
-        ranks, depths = np.nonzero(new)
-        numbered = np.zeros(rows.shape, np.int32)
-        numbered[new] = np.arange(len(depths))
-        paths = np.empty(rows.shape, np.int64)
-        paths[order] = np.maximum.accumulate(numbered, axis=0)  # a shared token is the node above it
-        paths[rows == EMPTY] = EMPTY
-        return cls(rows[order[ranks], depths].astype(np.int64), depths, order[ranks], paths)
+        order, lengths, added = sort_by_prefix(rows)
+        totals, ends = np.cumsum(added), np.empty(len(rows), np.int64)
+        ends[order] = totals - 1
+        owners, depths = order.repeat(added), np.arange(totals[-1]) - (totals - lengths).repeat(added)
+        return cls(rows[owners, depths].astype(np.int64), depths, owners, ends)
 
     @cached_property
-    def ends(self) -> np.ndarray:
-        """Each sequence's last node."""
-        return self.paths.max(axis=1)
+    def _levels(self) -> list[np.ndarray]:
+        """The nodes at each depth."""
+        small = self.depths.astype(np.min_scalar_type(self.depths.max()))  # so that they sort by radix
+        return np.split(np.argsort(small, kind="stable"), np.cumsum(np.bincount(self.depths))[:-1])
+
+    def _lineage(self, nodes: np.ndarray, width: int) -> np.ndarray:
+        """[node, depth] -> the last node of that depth up to it, which is its ancestor or itself; then EMPTY."""
+        found = np.full((width, len(nodes)), EMPTY)
+        for depth, level in enumerate(self._levels[:width]):
+            found[depth] = level[level.searchsorted(nodes, "right") - 1]
+        return np.where((np.arange(width) <= self.depths[nodes, None]) & (nodes != EMPTY)[:, None], found.T, EMPTY)
+
+    @cached_property
+    def paths(self) -> np.ndarray:
+        """[sequence, depth] -> node, or EMPTY past the sequence's end."""
+        return self._lineage(self.ends, len(self._levels))
 
     @cached_property
     def last_descendants(self) -> np.ndarray:
         """For each node, the last node below it, or itself. The nodes between the two are below it too."""
-        last = np.zeros(len(self.tokens), np.int64)
-        real = self.paths != EMPTY
-        np.maximum.at(last, self.paths[real], np.repeat(self.ends, real.sum(axis=1)))
+        last = np.full(len(self.tokens), len(self.tokens) - 1)
+        for level in self._levels:  # it stands before the next node of the same depth,
+            last[level[:-1]] = level[1:] - 1
+        for above, level in pairwise(self._levels):  # and is below the parent too
+            last[level] = np.minimum(last[level], last[above[above.searchsorted(level) - 1]])
         return last
-
-    def sees(self, queries: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """Whether each key node is the query node or one of its ancestors. The two arrays broadcast."""
-        return (keys <= queries) & (queries <= self.last_descendants[keys])
 
     def runs(self, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Cut the nodes into runs of `width`, so that attention costs little however large the tree is.
@@ -99,11 +109,10 @@ class Tree:
         count = len(self.tokens)
         places = np.arange(-(-count // width) * width).reshape(-1, width)
         nodes = places.clip(max=count - 1)
-        first = nodes[:, :1]
-        reach = np.arange(-(-self.depths[first].max() // 8) * 8)  # GPU kernels want a multiple of 8
-        above = self.paths[self.owners[first], reach.clip(max=self.paths.shape[1] - 1)].clip(min=0)
-        keys = np.hstack([above, nodes])
-        real = np.hstack([reach < self.depths[first], places < count])
+        first = nodes[:, 0]
+        reach = -(-self.depths[first].max() // 8) * 8  # GPU kernels want a multiple of 8
+        keys = np.hstack([self._lineage(first, reach).clip(min=0), nodes])
+        real = np.hstack([np.arange(reach) < self.depths[first, None], places < count])
         return nodes, keys, np.where(real, self.last_descendants[keys], EMPTY)
 
     def windows(self, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

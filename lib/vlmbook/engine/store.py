@@ -13,13 +13,11 @@ import shutil
 import time
 import uuid
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import groupby
-from operator import itemgetter
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -56,13 +54,13 @@ def digest_keys(digests: bytes) -> np.ndarray:
 
 
 def text_keys(texts: Iterable[str]) -> np.ndarray:
-    return keys_of(text.encode("utf-8", "surrogatepass") for text in texts)
+    return keys_of([text.encode("utf-8", "surrogatepass") for text in texts])
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each key first stands, in the order given; and for each key, its place among those."""
     places, _ = pd.factorize(_heads(keys))  # integers are hashed several times faster than strings
-    _, first = np.unique(places, return_index=True)
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(places), prepend=-1))
     if len(first) < len(keys) and (keys[first[places]] != keys).any():
         _, first, places = np.unique(keys, return_index=True, return_inverse=True)
     return first, places
@@ -85,15 +83,14 @@ class Partition:
         among = np.arange(len(keys)) if among is None else among
         found = np.ones(len(keys), bool)
         found[among] = False
-        # Integers are searched several times faster than strings; the whole key is then compared.
-        heads = _heads(keys)
-        order = among[np.argsort(heads[among])]
-        index = heads[order], order
+        # Integers are hashed several times faster than strings; the whole key is then compared.
+        wanted = pd.Series(among, _heads(keys[among]))
+        wanted = wanted[~wanted.index.duplicated()]
         for shard in self.shards():
             if found.all():
                 break
             try:
-                _read_shard(shard, keys, index, rows, found)
+                _read_shard(shard, keys, wanted, rows, found)
             except FileNotFoundError:  # pruned, or removed as damaged, by another process
                 continue
             except (SafetensorError, _Damaged) as error:
@@ -105,18 +102,16 @@ class Partition:
                 os.utime(self.folder)
         return found
 
-    def write(self, keys: np.ndarray, rows: np.ndarray) -> None:
-        self.write_blocks(_blocks(keys, rows, np.arange(len(keys))))
-
-    def write_blocks(self, blocks: Sequence["_Block"]) -> None:
+    def write(self, keys: np.ndarray, rows: np.ndarray, among: np.ndarray | None = None) -> None:
+        """Save the rows under their keys, or only those at the indices `among`."""
+        among = np.arange(len(keys)) if among is None else among
         if not (self.folder / ABOUT).exists():
             with publishing(self.folder / ABOUT) as draft:
                 draft.write_text(json.dumps(self.about, indent=2))
-        shard_numbers = (np.cumsum([len(block.keys) for block in blocks]) - 1) // SHARD_ROWS
-        for _, numbered in groupby(zip(shard_numbers, blocks, strict=True), key=itemgetter(0)):
+        for start in range(0, len(among), SHARD_ROWS):
             # Not synced to disk: after a power cut, a shard that fails its checksums is made again.
             with publishing(self.folder / f"{uuid.uuid4().hex}.safetensors", synced=False) as draft:
-                _write_shard(draft, [block for _, block in numbered])
+                _write_shard(draft, keys, rows, among[start : start + SHARD_ROWS])
 
     def shards(self) -> list[Path]:
         return shards_in(self.folder)
@@ -139,23 +134,10 @@ def _checks(raw_keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return rows.view(np.uint32).sum(axis=1, dtype=np.uint32) ^ raw_keys[:, 0]
 
 
-class _Block(NamedTuple):
-    """Rows that are yet to be copied out of their table."""
-
-    keys: np.ndarray
-    table: np.ndarray
-    which: np.ndarray
-
-
-def _blocks(keys: np.ndarray, table: np.ndarray, which: np.ndarray) -> list[_Block]:
-    parts = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(keys), _BLOCK_ROWS))
-    return [_Block(keys[part], table, which[part]) for part in parts]
-
-
-def _write_shard(path: Path, blocks: Sequence[_Block]) -> None:
+def _write_shard(path: Path, keys: np.ndarray, rows: np.ndarray, among: np.ndarray) -> None:
     """In the safetensors format. Its own writer would hold the interpreter's lock and two more copies of the rows."""
-    raw_keys = _raw(np.concatenate([block.keys for block in blocks]))
-    count, width = len(raw_keys), blocks[0].table.shape[1]
+    raw_keys = keys[among].view(np.uint32).reshape(-1, 4)
+    count, width = len(among), rows.shape[1]
     header: dict[str, object] = {"__metadata__": {"format": str(FORMAT), "keys_crc32": str(zlib.crc32(raw_keys))}}
     end = 0
     for name, dtype, shape in [
@@ -171,21 +153,14 @@ def _write_shard(path: Path, blocks: Sequence[_Block]) -> None:
     with path.open("wb") as file:
         file.write(len(text).to_bytes(8, "little") + text + raw_keys.tobytes())
         checks = []
-        for block in blocks:
-            rows = np.ascontiguousarray(block.table[block.which], np.float32)
-            checks.append(_checks(_raw(block.keys), rows))
-            file.write(rows.data)
+        for start in range(0, count, _BLOCK_ROWS):
+            block = rows.take(among[start : start + _BLOCK_ROWS], axis=0).astype(np.float32, copy=False)
+            checks.append(_checks(raw_keys[start : start + _BLOCK_ROWS], block))
+            file.write(block.data)
         file.write(np.concatenate(checks).data)
 
 
-def _raw(keys: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(keys).view(np.uint32).reshape(-1, 4)
-
-
-def _read_shard(
-    shard: Path, keys: np.ndarray, index: tuple[np.ndarray, np.ndarray], rows: np.ndarray, found: np.ndarray
-) -> None:
-    sorted_heads, order = index
+def _read_shard(shard: Path, keys: np.ndarray, wanted: pd.Series, rows: np.ndarray, found: np.ndarray) -> None:
     with safe_open(shard, framework="numpy") as file:
         header = file.metadata() or {}
         version = header.get("format", "")
@@ -195,7 +170,7 @@ def _read_shard(
         if str(zlib.crc32(raw_keys.tobytes())) != header.get("keys_crc32"):
             raise _Damaged("its keys fail their checksum")
         held = raw_keys.view(KEY).ravel()
-        places = order[np.searchsorted(sorted_heads, _heads(held)).clip(max=len(order) - 1)]
+        places = wanted.to_numpy()[wanted.index.get_indexer(_heads(held))]
         hits = np.flatnonzero((keys[places] == held) & ~found[places])
         if not len(hits):
             return
@@ -211,26 +186,25 @@ def _read_shard(
 class Writer:
     """Gathers rows into shards, and writes them behind the model's back. Leaving the block, by any route, saves all."""
 
-    def __init__(self, shelf: Partition) -> None:  # the argument keeps its released name
-        self.partition = shelf
-        self._waiting: list[_Block] = []
+    def __init__(self, partition: Partition, keys: np.ndarray, rows: np.ndarray) -> None:
+        self._write = partial(partition.write, keys, rows)
+        self._waiting: list[np.ndarray] = []
         self._flushed = time.monotonic()
         self._thread = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
 
-    def add(self, keys: np.ndarray, rows: np.ndarray, which: np.ndarray | None = None) -> None:
-        """Save the rows, or those that `which` names. They are copied later, so they must not change."""
-        self._waiting += _blocks(keys, rows, np.arange(len(keys)) if which is None else which)
-        count = sum(len(block.keys) for block in self._waiting)
-        if count >= SHARD_ROWS // 2 or time.monotonic() - self._flushed > FLUSH_SECONDS:
+    def add(self, indices: np.ndarray) -> None:
+        """These rows are finished. They are copied later, so they must not change."""
+        self._waiting.append(indices)
+        if sum(map(len, self._waiting)) >= SHARD_ROWS // 2 or time.monotonic() - self._flushed > FLUSH_SECONDS:
             self._flush()
 
     def _flush(self) -> None:
         if self._writing:
             self._writing.result()
-        blocks, self._waiting = self._waiting, []
-        if blocks:
-            self._writing = self._thread.submit(self.partition.write_blocks, blocks)
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            self._writing = self._thread.submit(self._write, np.concatenate(waiting))
         self._flushed = time.monotonic()
 
     def __enter__(self) -> "Writer":

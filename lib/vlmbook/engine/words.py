@@ -14,9 +14,6 @@ from vlmbook.engine.packing import EMPTY
 if TYPE_CHECKING:
     from open_clip.tokenizer import SimpleTokenizer
 
-# The tokenizer spends its time repairing text. Printable ASCII with no HTML entity needs none.
-_NEEDS_REPAIR = r"[^ -~]|&"
-
 
 class WordTokenizer:
     """Gives the tokens that open_clip's `SimpleTokenizer` gives. None of those spans a space."""
@@ -32,11 +29,11 @@ class WordTokenizer:
 
     def __call__(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Rows of tokens, as `engine.packing` holds them, and whether each text was cut to fit."""
-        raw = pa.array([text.encode(errors="surrogatepass") for text in texts], pa.large_binary())
-        needs_repair = pc.call_function("match_substring_regex", [raw], pc.MatchSubstringOptions(_NEEDS_REPAIR))
-        repaired = np.flatnonzero(needs_repair)
-        plain = pc.call_function("if_else", [needs_repair, b"", raw]).cast(pa.large_string())
-        split = pc.call_function("ascii_split_whitespace", [plain])
+        # The tokenizer spends its time repairing text. Printable ASCII with no HTML entity needs none.
+        plain = [text if text.isascii() and text.isprintable() and "&" not in text else "" for text in texts]
+        column = pa.array(plain, pa.large_string())
+        repaired = np.flatnonzero(pc.call_function("equal", [column, ""]))
+        split = pc.call_function("ascii_split_whitespace", [column])
         words = split.values.dictionary_encode()
 
         # A text is a list of pieces. One that needs repair is a single piece, in place of its one empty word.
@@ -45,8 +42,8 @@ class WordTokenizer:
         pieces[text_starts[repaired]] = len(piece_tokens) + np.arange(len(repaired))
         piece_tokens += [self.tokenizer.encode(texts[index]) for index in repaired.tolist()]
 
-        tokens, piece_starts = _joined(piece_tokens, pieces)
-        return self._framed(tokens, np.diff(piece_starts[text_starts]))
+        joined = pa.array(piece_tokens, pa.large_list(pa.int32())).take(pieces)
+        return self._framed(np.asarray(joined.values), np.diff(np.asarray(joined.offsets)[text_starts]))
 
     def _framed(self, tokens: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Texts that stand end to end, each as a row between the start and end tokens."""
@@ -57,12 +54,7 @@ class WordTokenizer:
             tokens = tokens[places < room]
         rows = np.full((len(lengths), kept.max() + 2), EMPTY, np.int32)
         rows[:, 0] = self.tokenizer.sot_token_id
-        rows[:, 1:-1][np.arange(kept.max()) < kept[:, None]] = tokens
+        places = np.arange(rows.shape[1])
+        rows[((places > 0) & (places <= places[:, None])).take(kept, axis=0)] = tokens
         rows[np.arange(len(rows)), kept + 1] = self.tokenizer.eot_token_id
         return rows, lengths > room
-
-
-def _joined(lists: list[list[int]], chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The chosen lists end to end, and where each one starts and the last one ends."""
-    taken = pa.array(lists, pa.large_list(pa.int32())).take(chosen)
-    return np.asarray(taken.values), np.asarray(taken.offsets)

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from vlmbook.data import open_image
-from vlmbook.engine.batching import Batch, Feeder, ahead, token_batches
+from vlmbook.engine.batching import Batch, Feeder, ahead, in_processes, token_batches
 from vlmbook.engine.continuation import Inputs
 from vlmbook.engine.store import Partition, Writer
 from vlmbook.errors import InputError
@@ -20,9 +20,9 @@ from vlmbook.models.adapters.templates import Exchange
 from vlmbook.models.work import NO_IMAGE, Work
 from vlmbook.progress import progress
 
-_TEXTS_AT_ONCE = 8192  # tokenized together, while the model works on the block before
 _BLIND_TEXTS_AT_ONCE = 512  # with no image to run again, blocks are small, so that rows are saved often
-_CHARACTERS_AT_ONCE = 2**24
+_TEXTS_AT_ONCE = 16_384  # tokenized together, while the model works on the block before
+_WORTH_FORKING = 1024  # images
 
 
 @dataclass
@@ -48,13 +48,14 @@ def _feeder(job: Job, work: Work, encode: Callable[[Batch], Tensor]) -> Iterator
     bar = progress(total=int(job.lacking.sum()), desc=name[-30:], unit=f" {work.kind}")
 
     def deliver(indices: np.ndarray, rows: np.ndarray) -> None:
-        if not np.isfinite([rows.min(), rows.max()]).all():
+        if not np.isfinite(np.vdot(rows, rows)):
             raise InputError(f"{name} gave values that are not finite. Check its weights, or use precision='float32'.")
         job.table[indices, : rows.shape[1]] = rows
-        writer.add(work.keys[indices], job.table, indices)
+        writer.add(indices)
         bar.update(len(rows))
 
-    with bar, Writer(job.partition) as writer, Feeder(encode, job.adapter.runtime, deliver) as feeder:
+    writer = Writer(job.partition, work.keys, job.table)
+    with bar, writer, Feeder(encode, job.adapter.runtime, deliver) as feeder:
         yield feeder
 
 
@@ -73,10 +74,11 @@ def _images(jobs: Sequence[Job], work: Work) -> None:
         image = _cropped(work.paths[index], work.border)
         return [job.adapter.prepare_image(image) if job.lacking[index] else None for job in jobs]
 
-    with ExitStack() as stack:
+    processes = jobs[0].adapter.runtime.decoders * (len(wanted) >= _WORTH_FORKING)
+    decoded = in_processes(prepare, wanted, processes) if processes else ahead(prepare, wanted, depth=2 * max(sizes))
+    with closing(decoded), ExitStack() as stack:
         feeders = [stack.enter_context(_feeder(job, work, job.adapter.encode_images)) for job in jobs]
         batches: list[dict[int, Prepared]] = [{} for _ in jobs]
-        decoded = stack.enter_context(closing(ahead(prepare, wanted, depth=2 * max(sizes))))
         for index, inputs in zip(wanted, decoded, strict=True):
             for batch, size, feeder, prepared in zip(batches, sizes, feeders, inputs, strict=True):
                 if prepared is not None:
@@ -87,11 +89,9 @@ def _images(jobs: Sequence[Job], work: Work) -> None:
 
 
 def _texts(job: Job, work: Work) -> None:
-    adapter = job.adapter
-    wanted = np.flatnonzero(job.lacking)
-    # Within a block, sorting the tokens brings prefixes together. Sorting strings is slower.
-    fits = adapter.shares_prefixes and len(wanted) * max(map(len, work.texts)) <= _CHARACTERS_AT_ONCE
-    blocks = [wanted] if fits else _blocks(work.in_order(wanted))
+    adapter, wanted = job.adapter, np.flatnonzero(job.lacking)
+    # Each block is sorted by its tokens. Sorting across blocks shares a little more, which a GPU would only wait for.
+    blocks = _blocks(wanted if adapter.runtime.device.type == "cuda" else work.in_order(wanted))
 
     def prepare(block: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         tokens, job.table[block, -1] = adapter.tokenize([work.texts[index] for index in block.tolist()])

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import time
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +15,7 @@ import pandas as pd
 
 from vlmbook.data import limits
 from vlmbook.data.files import PathLike, existing_file, file_hash
+from vlmbook.data.provenance import cores
 from vlmbook.engine.store import digest_keys, keys_of, text_keys
 from vlmbook.errors import InputError
 from vlmbook.models.recipe import MOST_LAYERS
@@ -22,6 +25,7 @@ from vlmbook.models.work import Kind, Prompt, Work
 Item = TypeVar("Item")
 
 _PAIRS_AT_ONCE = 65_536
+_FILES_AT_ONCE = 128
 _CACHED_ROWS = 256  # few enough to stay in the processor's cache
 
 log = logging.getLogger("vlmbook")
@@ -35,14 +39,14 @@ class _Stored:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}, revision {self.revision[:10]}, {self.precision}>"
 
-    def _text_rows(self, texts: Iterable[str], *, report: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """Each text's row, and whether the text was cut to fit. The store keeps that flag as a last column."""
-        texts = checked_texts(texts)
-        [rows] = stored_rows([self.runner], Work("texts", text_keys(texts), texts))
-        cut = rows[:, -1] > 0
-        if report:
-            self._report_truncation(cut)
-        return _without_last_column(rows), cut
+    def _text_rows(self, texts: list[str]) -> np.ndarray:
+        """Each text's row, with a last column that says whether the text was cut to fit."""
+        return stored_rows([self.runner], Work("texts", text_keys(texts), texts))[0]
+
+    def _embedded(self, texts: Iterable[str]) -> np.ndarray:
+        rows = self._text_rows(checked_texts(texts))
+        self._report_truncation(rows[:, -1] > 0)
+        return _without_last_column(rows)
 
     def _report_truncation(self, cut: np.ndarray) -> None:
         if cut.any():
@@ -52,7 +56,7 @@ class _Stored:
         """Whether each text is longer than the model's context, so that the model sees only its start."""
         texts = checked_texts(texts)
         starts = range(0, max(1, len(texts)), _PAIRS_AT_ONCE)
-        return np.concatenate([self._text_rows(texts[i : i + _PAIRS_AT_ONCE], report=False)[1] for i in starts])
+        return np.concatenate([self._text_rows(texts[i : i + _PAIRS_AT_ONCE])[:, -1] > 0 for i in starts])
 
 
 class Model(_Stored):
@@ -98,7 +102,7 @@ class Model(_Stored):
     def embed_texts(self, texts: Iterable[str]) -> np.ndarray:
         """Unit rows of float32, in input order."""
         self._require("embed texts", "dual", "pair", "text")
-        return self._text_rows(texts)[0]
+        return self._embedded(texts)
 
     def classify(self, paths: Iterable[PathLike], *, border: int = 0) -> np.ndarray:
         """A classifier's logits, a row for each image."""
@@ -125,10 +129,11 @@ class Model(_Stored):
         order = np.array(sorted(range(len(texts)), key=texts.__getitem__), int)
         for start in range(0, len(texts), _PAIRS_AT_ONCE):
             part = order[start : start + _PAIRS_AT_ONCE]
-            rows, cut[part] = self._text_rows([texts[index] for index in part], report=False)
+            rows = self._text_rows([texts[index] for index in part.tolist()])
+            cut[part] = rows[:, -1]
             for i in range(0, len(part), _CACHED_ROWS):
                 some = part[i : i + _CACHED_ROWS]
-                scores[some] = np.einsum("ij,ij->i", rows[i : i + _CACHED_ROWS], embedded[which[some]])
+                scores[some] = np.einsum("ij,ij->i", rows[i : i + _CACHED_ROWS, :-1], embedded[which[some]])
         self._report_truncation(cut)
         return scores, cut
 
@@ -150,7 +155,7 @@ class LanguageModel(_Stored):
         texts = checked_texts(texts)
         if "" in texts:
             raise InputError(f"Text {texts.index('')} is empty, so it has no perplexity. Leave it out.")
-        return np.exp(self._text_rows(texts)[0][:, 0].astype(float))
+        return np.exp(self._embedded(texts)[:, 0].astype(float))
 
 
 def embed_together(models: Sequence[Model], paths: Iterable[PathLike], *, border: int = 0) -> list[np.ndarray]:
@@ -177,12 +182,24 @@ def image_work(paths: Iterable[PathLike], border: int) -> Work:
     """Paths become strings, which are keyed and sent to a worker several times faster."""
     files = list(map(_absolute, _many(paths, "paths")))
     try:
-        digests = "".join(map(file_hash, files))
+        digests = _digests(files)
     except OSError:
         for file in files:
             existing_file(file)
         raise
     return Work("images", digest_keys(bytes.fromhex(digests)), files, border)
+
+
+def _digests(files: list[str]) -> str:
+    """In threads, unless the first few are remembered: those take so little time that threads would only contend."""
+
+    def joined(start: int) -> str:
+        return "".join(map(file_hash, files[start : start + _FILES_AT_ONCE]))
+
+    began, first = time.perf_counter(), joined(0)
+    remembered = time.perf_counter() - began < _FILES_AT_ONCE * 30e-6
+    with ThreadPoolExecutor(1 if remembered else min(cores(), 8)) as pool:
+        return first + "".join(pool.map(joined, range(_FILES_AT_ONCE, len(files), _FILES_AT_ONCE)))
 
 
 def _absolute(path: PathLike) -> str:
