@@ -43,9 +43,9 @@ def embed_until_killed(cache, spec, moment):
     os.environ["VLMBOOK_CACHE"], store.FLUSH_SECONDS = str(cache), 0
     model, write, writes = load(spec), store._write_shard, []
 
-    def dying(path, blocks):
+    def dying(path, *rows):
         writes.append(path)
-        write(path, blocks)
+        write(path, *rows)
         if len(writes) == 4:
             if moment == "in a write":
                 os.truncate(path, path.stat().st_size // 2)
@@ -120,7 +120,7 @@ def test_a_cache_that_cannot_be_written(right, cache, tiny_spec, monkeypatch, co
     load(tiny_spec).embed_texts(TEXTS[:100])
     before = set(cache.rglob("*"))
 
-    def failing(path, blocks):
+    def failing(path, *rows):
         path.write_bytes(bytes(100))
         raise OSError(code, os.strerror(code))
 

@@ -1,5 +1,6 @@
 """Keep a device fed: read files ahead of it, size its batches, and collect each result one batch late."""
 
+import gc
 import math
 import mmap
 import pickle
@@ -79,6 +80,7 @@ def in_processes(
         num_workers=processes,
         prefetch_factor=_PREFETCH,
         multiprocessing_context="fork",
+        worker_init_fn=lambda _: gc.freeze(),  # a collection would copy most of the parent's memory
         generator=torch.Generator(),  # else it draws from the user's
     )
     for number, sent in enumerate(loader):
