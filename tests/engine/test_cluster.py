@@ -25,6 +25,7 @@ from vlmbook.engine import cluster
 from vlmbook.models import adapters, embed_together, runner
 from vlmbook.models.adapters.generative import Generative
 
+pytestmark = pytest.mark.slow
 TEXTS = [f"{number} green bottles" for number in range(400)]
 
 
@@ -77,7 +78,7 @@ def record_images(log):
 
     def logged(adapter, images):
         with Path(log).open("a") as file:
-            print(*(head["pixel_values"].sum().item() for head, _ in images), file=file)
+            print(*(head["pixel_values"].sum().item() for head, _ in images if "pixel_values" in head), file=file)
         return score(adapter, images)
 
     Generative.score = logged
@@ -98,15 +99,15 @@ def test_a_generative_model_is_sharded_by_image(client, generative_spec, photos,
 
 
 def test_a_wait_for_workers_is_shown(monkeypatch, capsys):
-    note, looks = cluster._Vigil.note, []
+    ended, looks = cluster._ended, []
 
-    def joining_late(vigil, workers):
-        note(vigil, workers)
-        looks.append(workers)
+    def joining_late(client, running):
+        looks.append(running)
         if len(looks) == 2:
             empty.scale(1)
+        return ended(client, running)
 
-    monkeypatch.setattr(cluster._Vigil, "note", joining_late)
+    monkeypatch.setattr(cluster, "_ended", joining_late)
     monkeypatch.setattr(cluster, "_LOOK_SECONDS", 0.01)
     monkeypatch.setattr(cluster, "_REMIND_SECONDS", 0)
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
@@ -114,7 +115,7 @@ def test_a_wait_for_workers_is_shown(monkeypatch, capsys):
         assert cluster.on_a_worker(abs, -3) == 3
         first, second, *_ = re.findall("Waiting.*", capsys.readouterr().err)
         assert first.startswith(f"Waiting for a worker to join {empty.scheduler_address}.") and "walltime" in first
-        assert second.endswith("min so far.")
+        assert "0 min so far" in second
         assert cluster.on_a_worker(abs, -4) == 4 and "Waiting" not in capsys.readouterr().err
 
 

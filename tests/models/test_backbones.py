@@ -17,7 +17,7 @@ from torchvision import transforms
 import vlmbook as vb
 from tests import tiny
 from tests.models import families
-from vlmbook.models import adapters, layers_together
+from vlmbook.models import adapters
 
 pytestmark = pytest.mark.usefixtures("cache", "no_grad")
 CLASSES = ("dog", "horse", "guitar")
@@ -57,7 +57,7 @@ def test_a_timm_classifier_gives_its_stages_and_what_its_head_reads(photos, tmp_
     monkeypatch.setattr(adapters, "build", None)
     again = load(f"hf:{tmp_path}")
     np.testing.assert_allclose(again.embed_images(photos), normalize(stages[-1].mean((2, 3))), atol=1e-5)
-    assert np.array_equal(layers_together([again, model], photos[::-1])[1][0], layers[0][::-1])
+    assert np.array_equal(again.embed_layers(photos[::-1])[0], layers[0][::-1])
     assert len(again.embed_images([])) == 0
 
 

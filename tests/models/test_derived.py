@@ -113,7 +113,7 @@ def test_a_mixture_has_the_mixed_weights_and_its_own_rows(tiny_spec, photos, tmp
     assert mixture.name == "0.25 tiny + 0.75 tuned (weights)"
 
     sent = pickle.loads(pickle.dumps(mixture.runner.order()))  # as a worker gets it
-    assert sent.portable and sent.adapter.logit_scale == pytest.approx(network.logit_scale.exp().item())
+    assert sent.recipe.portable and sent.adapter.logit_scale == pytest.approx(network.logit_scale.exp().item())
 
     rows = second.embed_images(photos)
     monkeypatch.setattr(adapters, "build", None)
@@ -129,7 +129,7 @@ def test_classifiers_in_memory_mix_with_their_running_statistics(photos, tiny_mo
     model = load(first, classes=["cat", "dog"])
     mixture = interpolate(model, load(second), 0.5)
     np.testing.assert_allclose(mixture.classify(photos), load(middle).classify(photos), atol=1e-4)
-    assert mixture.classes == ("cat", "dog") and not mixture.runner.portable
+    assert mixture.classes == ("cat", "dog") and not mixture.runner.recipe.portable
 
     for other, alpha, message in [
         (load(second), 50, "from 0 to 1"),

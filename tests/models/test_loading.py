@@ -14,7 +14,8 @@ from safetensors.torch import save_file
 
 import vlmbook as vb
 from tests import tiny
-from vlmbook.models import adapters, as_model, compute, embed_together, hub, registry, specs
+from vlmbook.models import adapters, as_model, compute, embed_together, hub, specs
+from vlmbook.models.specs import registry
 
 TEXTS = ["a photo of a dog", "a photo of a cat", "a sketch of a cat"]
 pytestmark = pytest.mark.usefixtures("architectures")

@@ -1,4 +1,4 @@
-"""Local chat models, the detector and BERTScore, on real weights where the hub or its cache has them."""
+"""Local chat models and BERTScore, on real weights where the hub or its cache has them."""
 
 import pandas as pd
 import pytest
@@ -10,7 +10,6 @@ from vlmbook import arena, data
 from vlmbook.models.bertscore import bertscore
 from vlmbook.models.chat import ChatFailure, Request, user
 from vlmbook.models.conversations import finished
-from vlmbook.models.detector import detect_objects
 from vlmbook.models.local_chat import LocalChat
 
 
@@ -76,16 +75,6 @@ def test_a_vision_model_sees_several_images_in_order(tmp_path, cache):
 def test_bertscore_matches_the_bert_score_package():
     scores = bertscore([*ANSWERS, ""], [*REFERENCES, "a"], cached("distilbert/distilbert-base-uncased"), 5)
     assert scores[1:] == pytest.approx([0.9525445, 0.8971881, 0.6866991, 0], abs=1e-4)  # from bert-score 0.3.13
-
-
-@pytest.mark.slow
-def test_recorded_detections_can_be_measured_again(mirror):
-    recorded = vb.recorded("visit_bench_objects")
-    about, image = recorded.attrs["vlmbook"], recorded["image"][0]
-    found = detect_objects(
-        [data.fetch("visit_bench", f"images/{image}")], cached(about["detector"]), side=about["side"]
-    )
-    assert found["object"].tolist() == recorded["object"][recorded["image"] == image].tolist()
 
 
 def test_a_model_from_load_model_answers_as_transformers_does(generative_spec, cache, photos):

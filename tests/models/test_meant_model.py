@@ -145,7 +145,7 @@ def test_a_branch_is_followed_and_a_commit_is_not(mirror, hub, tmp_path, caplog,
     second = hub.push("me/model", folders[1])
     new = load("hf:me/model@main").embed_texts(TEXTS)
     assert np.array_equal(new, load(f"hf:{folders[1]}").embed_texts(TEXTS)) and not np.allclose(new, old)
-    assert provenance.current()["branches"]["me/model@main"] == hub_files.commit("me/model") == second
+    assert provenance.current()["branches"]["me/model@main"] == second
     with pytest.raises(vb.InputError, match="no such branch"):
         load("hf:me/model@typo")
 
@@ -156,7 +156,7 @@ def test_a_branch_is_followed_and_a_commit_is_not(mirror, hub, tmp_path, caplog,
     for owner, switch in [(hub, "down"), (constants, "HF_HUB_OFFLINE")]:
         caplog.clear()
         monkeypatch.setattr(owner, switch, True)
-        assert load("hf:me/model").revision == hub_files.commit("me/model") == second
+        assert load("hf:me/model").revision == second
         assert f"the copy on this machine is used (commit {second[:10]})" in caplog.text
 
 

@@ -22,7 +22,7 @@ from vlmbook.data.results import stamp
 from vlmbook.errors import InputError, listed
 from vlmbook.models import GenerativeModel, load_language_model
 from vlmbook.models.conversations import Chat
-from vlmbook.models.embedders import as_model, score_and_flag
+from vlmbook.models.loading import as_model, score_and_flag
 from vlmbook.models.multiple_choice import MultipleChoice
 
 FIRST_IMAGES = 30  # that are scored towards a `width`

@@ -26,6 +26,10 @@ Arguments = TypeVarTuple("Arguments")
 _CONNECT_SECONDS = 20
 _LOOK_SECONDS = 2.0  # between looks at who has joined or left
 _REMIND_SECONDS = 60.0
+_NO_WORKER = (
+    "Waiting for a worker to join {}. {:.0f} min so far. "
+    "Its jobs may be queued, or have reached their walltime: on Slurm, see `squeue --me`."
+)
 _LOCAL_SETTINGS = {
     # Dask's defaults would set one thread for each worker, and have malloc hand back memory after every layer.
     "distributed.nanny.pre-spawn-environ": {"PYTHONHASHSEED": 1},
@@ -154,13 +158,16 @@ def run_all(function: Callable[[*Arguments], Result], jobs: Sequence[tuple[*Argu
     """
     client = current_client()
     assert client is not None
-    waiting, results, vigil = deque(jobs), [], _Vigil(client.scheduler.address)
+    waiting, results, alone_since, reminders = deque(jobs), [], time.monotonic(), 0
     running: set[Future] = set()
     try:
         with progress(total=len(jobs), desc=what, unit="shard") as bar:
             while waiting or running:
-                workers = len(client.nthreads())
-                vigil.note(workers)
+                if workers := len(client.nthreads()):
+                    alone_since, reminders = time.monotonic(), 0
+                elif (waited := time.monotonic() - alone_since) >= reminders * _REMIND_SECONDS:
+                    print(_NO_WORKER.format(client.scheduler.address, waited / 60), file=sys.stderr, flush=True)
+                    reminders += 1
                 for _ in range(min(len(waiting), max(1, workers) - len(running))):
                     running.add(client.submit(function, *waiting.popleft(), pure=False))
                 for future in _ended(client, running):
@@ -181,27 +188,3 @@ def _ended(client: "Client", running: set["Future"]) -> set["Future"]:
             return wait(running, timeout=_LOOK_SECONDS, return_when="FIRST_COMPLETED").done
     except TimeoutError:
         return set()
-
-
-class _Vigil:
-    """Says that a cluster has no worker, for as long as that lasts. A queued job would otherwise look like a hang."""
-
-    def __init__(self, address: str) -> None:
-        self.address = address
-        self.since: float | None = None
-        self.reminders = 0
-
-    def note(self, workers: int) -> None:
-        if workers:
-            if self.since is not None:
-                print("A worker has joined.", file=sys.stderr, flush=True)
-            self.since, self.reminders = None, 0
-            return
-        if self.since is None:
-            self.since = time.monotonic()
-        waited = time.monotonic() - self.since
-        if waited >= self.reminders * _REMIND_SECONDS:
-            advice = "Its jobs may be queued, or have reached their walltime: on Slurm, see `squeue --me`."
-            detail = f"{waited / 60:.0f} min so far." if self.reminders else advice
-            print(f"Waiting for a worker to join {self.address}. {detail}", file=sys.stderr, flush=True)
-            self.reminders += 1

@@ -109,19 +109,17 @@ def _described(path: Path, name: str, location: str, revision: str, family: str 
     if family is None:
         family = family_of(config)
         family = _qwen_family(name) if family == "qwen3_vl" else family
+    return recipe_for(config, Recipe(name, family, revision, location), path.with_name(CLASS_LIST))
+
+
+def recipe_for(config: Config, recipe: Recipe, class_list: Path | None = None) -> Recipe:
+    """A recipe, with what its family and config say of its head and its positions."""
+    family = recipe.family
     headless = family == "vision_encoder" or (family == "timm" and config.get("num_classes") == 0)
-    classifies = family in ("timm", "classifier") and not headless
-    return Recipe(
-        name,
-        family,
-        revision,
-        location,
-        source="supervised" if classifies else "unknown",
-        matching_head=family == "blip",
-        headless=headless,
-        classes=class_names(config) or read_classes(path.with_name(CLASS_LIST)) if classifies else None,
-        rotary=may_be_rotary(config),
-    )
+    if family in ("timm", "classifier") and not headless:
+        classes = class_names(config) or (read_classes(class_list) if class_list else None)
+        recipe = replace(recipe, source="supervised", classes=classes)
+    return replace(recipe, matching_head=family == "blip", headless=headless, rotary=_may_be_rotary(config))
 
 
 def _local_config(folder: Path, family: str | None) -> Path:
@@ -169,7 +167,7 @@ def _qwen_family(location: str) -> str:
     return "qwen3_vl"
 
 
-def may_be_rotary(config: Config) -> bool:
+def _may_be_rotary(config: Config) -> bool:
     """Older configs of some such families do not mention their positions, so those go by name."""
     text = json.dumps({key: value for key, value in config.items() if "label" not in key}, default=str)
     return bool(re.search(r'"\w*(rope_|rotary)\w*": |"model_type": "\w*(llama|falcon|qwen)', text))

@@ -6,7 +6,6 @@ A branch can move, so the hub is asked where it stands.
 import logging
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,8 +14,6 @@ from vlmbook.data.downloads import CONNECT_SECONDS
 from vlmbook.errors import InputError, Unreachable
 
 Result = TypeVar("Result")
-
-_CONFIGS = ("config.json", "open_clip_config.json", "adapter_config.json")
 
 
 def file(repository: str, name: str, revision: str | None = None) -> Path:
@@ -30,7 +27,7 @@ def first_file(repository: str, names: Sequence[str], revision: str | None = Non
     cached = reaching(repository, lambda: _cached(repository, names, revision))
     if re.fullmatch(r"[0-9a-f]{40}", revision):
         return cached or reaching(repository, lambda: _download(repository, names, revision))
-    if cached and _tip(repository, revision, cached.name) is None:
+    if cached and not _answers(repository, revision, cached.name):
         logging.getLogger("vlmbook").warning(
             f"The hub did not say where {repository}@{revision} stands, so the copy on this machine is used "
             f"(commit {cached.parent.name[:10]}). A later push is not in it."
@@ -42,32 +39,16 @@ def first_file(repository: str, names: Sequence[str], revision: str | None = Non
     return path
 
 
-def commit(repository: str, branch: str = "main") -> str:
-    """Where a branch or tag stands now or, if the hub does not say, where it stood when it was last downloaded."""
-    from huggingface_hub import constants
-    from huggingface_hub.file_download import repo_folder_name
-
-    known = _cached(repository, _CONFIGS, branch)
-    if tip := _tip(repository, branch, known.name if known else _CONFIGS[0]):
-        return tip
-    last_seen = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="model"), "refs", branch)
-    if not last_seen.is_file():
-        raise Unreachable(f"The hub did not say where {repository}@{branch} stands. Check the name and the network.")
-    return last_seen.read_text(encoding="utf-8").strip()
-
-
-def _tip(repository: str, branch: str, name: str) -> str | None:
-    """The hub names the commit in its answer about any file, and a mirror in its answer about one that exists."""
+def _answers(repository: str, branch: str, name: str) -> bool:
+    """Whether the hub can be asked about a file. One that it says is absent counts."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HTTPError, RemoteEntryNotFoundError
 
     url = hf_hub_url(repository, name, revision=branch)
-    with suppress(OSError, HTTPError):
-        try:
-            return get_hf_file_metadata(url, timeout=CONNECT_SECONDS).commit_hash
-        except RemoteEntryNotFoundError as error:
-            return error.response.headers.get("X-Repo-Commit")
-    return None
+    try:
+        return bool(get_hf_file_metadata(url, timeout=CONNECT_SECONDS).commit_hash)
+    except (OSError, HTTPError) as error:
+        return isinstance(error, RemoteEntryNotFoundError)
 
 
 def _cached(repository: str, names: Sequence[str], revision: str) -> Path | None:

@@ -3,7 +3,9 @@
 import copy
 import hashlib
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -21,15 +23,9 @@ if TYPE_CHECKING:
     from transformers import BaseImageProcessor, PreTrainedModel, ProcessorMixin
 
 _TEXTS = [*PROBE_TEXTS, "A_B, É!"]
-
-
-class _Reading(NamedTuple):
-    family: str
-    processors: list[object]  # the arguments of its adapter's `attach`, after the network
-    settings: list[object]  # what changes its rows besides the weights, in a form that prints
-    headless: bool = False
-    classes: tuple[str, ...] | None = None
-    rotary: bool = False
+_recipe = partial(Recipe, "", revision="", location="")
+# A recipe that holds the network's processors, and what changes its rows besides the weights, in a form that prints.
+_Reading = tuple[Recipe, list[object]]
 
 
 def snapshot(
@@ -47,25 +43,16 @@ def snapshot(
     model = _own_copy(model)
     if hasattr(model, "encode_image") and hasattr(model, "encode_text"):
         _refuse(model, processor=processor)
-        reading = _open_clip(model, preprocess, tokenizer)
+        recipe, settings = _open_clip(model, preprocess, tokenizer)
     elif hasattr(getattr(model, "config", None), "model_type"):
         _refuse(model, preprocess=preprocess, tokenizer=tokenizer)
-        reading = _transformers(model, processor, generates)
+        recipe, settings = _transformers(model, processor, generates)
     else:
         _refuse(model, tokenizer=tokenizer, processor=processor)
-        reading = _network(model, preprocess, has_classes)
-    revision = _digest(model, reading.settings)
-    return Recipe(
-        f"{type(model).__name__}-{revision[:6]}",
-        reading.family,
-        revision,
-        location="",
-        matching_head=reading.family == "blip",
-        headless=reading.headless,
-        classes=reading.classes,
-        rotary=reading.rotary,
-        held=(model, *copy.deepcopy(reading.processors)),
-    )
+        recipe, settings = _network(model, preprocess, has_classes)
+    revision = _digest(model, settings)
+    name, held = f"{type(model).__name__}-{revision[:6]}", (model, *copy.deepcopy(recipe.held))
+    return replace(recipe, name=name, revision=revision, held=held)
 
 
 def _own_copy(model: nn.Module) -> nn.Module:
@@ -93,7 +80,7 @@ def _open_clip(model: nn.Module, preprocess: Transform | None, tokenizer: Tokeni
         raise InputError("An open_clip model needs its tokenizer= and preprocess=, as open_clip returned them.")
     transform = preprocess or own_transform(model)
     settings = [transform, _output_hash(transform), tokenizer(_TEXTS).tolist(), _head_counts(model)]
-    return _Reading("open_clip", [transform, tokenizer], settings)
+    return _recipe("open_clip", held=(transform, tokenizer)), settings
 
 
 def _transformers(
@@ -115,9 +102,8 @@ def _transformers(
         settings += [processor.chat_template] if family == "generative" else []
     else:
         raise InputError(f"The processor of this {type(model).__name__} has no tokenizer. Give AutoProcessor's.")
-    classes = configs.class_names(config) if family == "classifier" else None
-    headless, rotary = family == "vision_encoder", configs.may_be_rotary(config)
-    return _Reading(family, processors, [*settings, model.config], headless, classes, rotary)
+    recipe = configs.recipe_for(config, _recipe(family, held=tuple(processors)))
+    return replace(recipe, source="unknown"), [*settings, model.config]
 
 
 def _network(model: nn.Module, preprocess: Transform | None, has_classes: bool) -> _Reading:
@@ -136,7 +122,7 @@ def _network(model: nn.Module, preprocess: Transform | None, has_classes: bool) 
         family, transform, classes = "network", preprocess, None
         headless = not has_classes and not isinstance(list(model.modules())[-1], nn.Linear)
     settings = [transform, _output_hash(transform), _head_counts(model), headless, _forward_code(model)]
-    return _Reading(family, [transform], settings, headless, classes)
+    return _recipe(family, held=(transform,), headless=headless, classes=classes), settings
 
 
 def _output_hash(transform: Transform) -> str:

@@ -1,17 +1,22 @@
-"""`load_model` and its siblings for text-only models."""
+"""From what a user gives, be it a spec, a network or any object that embeds, to a model that the studies can call."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from vlmbook.data import drawn
+from vlmbook.data.files import PathLike
 from vlmbook.errors import InputError, listed
 from vlmbook.models import specs
+from vlmbook.models.conversations import Chat
 from vlmbook.models.generative import GenerativeModel
 from vlmbook.models.model import LanguageModel, Model
+from vlmbook.models.multiple_choice import MultipleChoice
 from vlmbook.models.recipe import Recipe
 from vlmbook.models.runner import Runner
 
@@ -163,3 +168,55 @@ def load_sentence_encoder(repository: str, device: str = "auto", precision: str 
     """A text encoder with mean pooling, such as MiniLM. Of a model's methods it has `embed_texts`."""
     recipe = specs.pretrained(repository.removeprefix("hf:"), family="sentence")
     return Model(Runner.checked(recipe, device, precision))
+
+
+def as_model(model: object) -> Model:
+    """A model from `load_model` as it is; anything else with `embed_images` and `embed_texts`, wrapped to match.
+
+    Such an object may also have `name`, `source`, `logit_scale` and `truncated`. Its rows are not stored.
+    """
+    if isinstance(model, Chat):
+        return cast(Model, MultipleChoice(model))
+    if hasattr(model, "kind") or hasattr(model, "score_pairs"):
+        return cast(Model, model)
+    if not (hasattr(model, "embed_images") and hasattr(model, "embed_texts")):
+        raise InputError(
+            f"{type(model).__name__} objects cannot embed images and texts. Give it to vb.load_model first."
+        )
+    return cast(Model, _Embedder(model))
+
+
+def score_and_flag(model: Model, paths: Sequence[PathLike], texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Any model's score for each pair, and whether the text was truncated, if the model can tell."""
+    if isinstance(model, Model):
+        return model.score_and_flag(paths, texts)
+    inner = model.inner if isinstance(model, _Embedder) else model
+    cut = inner.truncated(texts) if hasattr(inner, "truncated") else np.zeros(len(texts))
+    return model.score_pairs(paths, texts), np.asarray(cut, bool)
+
+
+class _Embedder:
+    kind = "dual"
+
+    def __init__(self, inner: Any) -> None:
+        self.inner = inner
+        self.name = getattr(inner, "name", type(inner).__name__)
+        self.source = getattr(inner, "source", "unknown")
+        self.logit_scale = float(getattr(inner, "logit_scale", 100.0))
+
+    def embed_images(self, paths: Iterable[PathLike], *, border: int = 0) -> np.ndarray:
+        if border:
+            raise InputError(f"{self.name} cannot crop a border. Use a protocol without one, or vb.load_model.")
+        return _unit(self.inner.embed_images(list(paths)))
+
+    def embed_texts(self, texts: Iterable[str]) -> np.ndarray:
+        return _unit(self.inner.embed_texts(list(texts)))
+
+    def score_pairs(self, paths: Iterable[PathLike], texts: Iterable[str]) -> np.ndarray:
+        (image, images), (text, distinct) = (pd.factorize(np.array(list(each), object)) for each in (paths, texts))
+        return np.einsum("ij,ij->i", self.embed_images(images)[image], self.embed_texts(distinct)[text])
+
+
+def _unit(rows: ArrayLike) -> np.ndarray:
+    array = np.asarray(rows, np.float32)
+    return array / np.linalg.norm(array, axis=1, keepdims=True).clip(min=1e-12)

@@ -97,7 +97,9 @@ class Model(_Stored):
         The last is what `embed_images` gives, but a classifier's or an encoder's is not scaled to unit length.
         """
         self._require("embed images", "dual", "pair", "classifier", "encoder")
-        return layers_together([self], paths, border=border)[0]
+        [rows] = stored_rows([self._layers_runner], image_work(paths, border))
+        features, widths = rows[:, :-MOST_LAYERS], rows[:1, -MOST_LAYERS:].astype(int)
+        return list(map(np.ascontiguousarray, np.split(features, np.cumsum(widths[widths > 0])[:-1], axis=1)))
 
     def embed_texts(self, texts: Iterable[str]) -> np.ndarray:
         """Unit rows of float32, in input order."""
@@ -164,18 +166,6 @@ def embed_together(models: Sequence[Model], paths: Iterable[PathLike], *, border
     On a cluster, the shards of all the models are queued at once.
     """
     return stored_rows([model.runner for model in models], image_work(paths, border))
-
-
-def layers_together(models: Sequence[Model], paths: Iterable[PathLike], *, border: int = 0) -> list[list[np.ndarray]]:
-    """Each model's `embed_layers`, with each image decoded once for all of them."""
-    tables = stored_rows([model._layers_runner for model in models], image_work(paths, border))
-    return [_split_layers(rows) for rows in tables]
-
-
-def _split_layers(rows: np.ndarray) -> list[np.ndarray]:
-    features, widths = rows[:, :-MOST_LAYERS], rows[:1, -MOST_LAYERS:].astype(int)
-    ends = np.cumsum(widths[widths > 0])
-    return [np.ascontiguousarray(layer) for layer in np.split(features, ends[:-1], axis=1)]
 
 
 def image_work(paths: Iterable[PathLike], border: int) -> Work:

@@ -63,15 +63,15 @@ class Runner:
         return build(self.recipe, self.device, self.precision)
 
     @property
-    def portable(self) -> bool:
-        """Whether a worker could load this model."""
-        return self.recipe.portable
+    def is_remote(self) -> bool:
+        """Whether its work goes to a cluster's workers."""
+        return self.recipe.portable and self.root is None and cluster.has_cluster()
 
     @cached_property
     def facts(self) -> Facts:
         partition, key, row = self.partition("facts"), text_keys(["facts"]), np.zeros((1, 2), np.float32)
         if not partition.read(key, row).all():
-            if self.portable and self.root is None and cluster.has_cluster():
+            if self.is_remote:
                 row[0] = cluster.on_a_worker(_remote_facts, self.order())
             else:
                 row[0] = self.adapter.width, self.adapter.logit_scale
@@ -119,8 +119,7 @@ def stored_rows(runners: Sequence[Runner], work: Work) -> list[np.ndarray]:
     partitions = [runner.partition(work.kind, work.border, **work.settings) for runner in runners]
     lacking = [~partition.read(keys, table, first) for partition, table in zip(partitions, tables, strict=True)]
 
-    away = [i for i, runner in enumerate(runners) if lacking[i].any() and runner.portable and runner.root is None]
-    if away and cluster.has_cluster():
+    if away := [i for i, runner in enumerate(runners) if lacking[i].any() and runner.is_remote]:
         _compute_on_cluster([(runners[i], work.take(np.flatnonzero(lacking[i]))) for i in away])
         for i in away:
             lacking[i] = ~partitions[i].read(keys, tables[i], first)
@@ -129,8 +128,7 @@ def stored_rows(runners: Sequence[Runner], work: Work) -> list[np.ndarray]:
                     f"The workers' results are not in {store_dir()}. Set VLMBOOK_CACHE to a shared folder."
                 )
 
-    here = [i for i in range(len(runners)) if lacking[i].any()]
-    if here:
+    if here := [i for i in range(len(runners)) if lacking[i].any()]:
         from vlmbook.models.compute import Job, compute
 
         compute([Job(runners[i].adapter, partitions[i], tables[i], lacking[i]) for i in here], work)

@@ -195,10 +195,6 @@ def reframed(image: Image.Image, how: bool | str, shape: tuple[int, ...], resamp
     return center_crop(resize(image, side, int(resample)), shape)
 
 
-def resampling(name: bool | str) -> Image.Resampling:
-    return Image.Resampling[str(name).upper()]
-
-
 class Pixels:
     """A torchvision transform, split so that threads do Pillow's part and the device does the arithmetic."""
 
@@ -216,7 +212,7 @@ class Pixels:
             steps = [_resizing_by(step, settings["interpolation"]) for step in steps]
         if "resize" in settings and self.norm:
             modes = [step.interpolation.value for step in steps if hasattr(step, "interpolation")]
-            resample = resampling(modes[0] if modes else "bicubic")
+            resample = Image.Resampling[modes[0].upper() if modes else "BICUBIC"]
             return np.asarray(reframed(image, settings["resize"], self._shape, resample))
         for step in steps:
             image = step(image)

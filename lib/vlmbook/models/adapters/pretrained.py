@@ -20,15 +20,7 @@ from vlmbook.engine.packing import EMPTY, Tree, as_rows, trimmed
 from vlmbook.errors import InputError, Unreachable
 from vlmbook.models import hub
 from vlmbook.models.adapters import checkpoints, lora
-from vlmbook.models.adapters.base import (
-    UNLIKE_TEXTS,
-    Adapter,
-    Prepared,
-    check_tokens,
-    probe_pixels,
-    reframed,
-    resampling,
-)
+from vlmbook.models.adapters.base import UNLIKE_TEXTS, Adapter, Prepared, check_tokens, probe_pixels, reframed
 from vlmbook.models.configs import ADAPTER_CONFIG
 from vlmbook.models.recipe import Recipe
 from vlmbook.progress import headless
@@ -157,7 +149,7 @@ class Pretrained(Adapter):
         options: dict[str, object] = {}
         resample = getattr(self.processor, "resample", Image.Resampling.BICUBIC)
         if "interpolation" in self.settings:
-            options["resample"] = resample = resampling(self.settings["interpolation"])
+            options["resample"] = resample = Image.Resampling[str(self.settings["interpolation"]).upper()]
         if "resize" in self.settings and len(self._image_shape) == 2:  # a list of patches has no frame
             image = reframed(image, self.settings["resize"], self._image_shape, resample)
             options |= {"do_resize": False, "do_center_crop": False}
