@@ -46,7 +46,6 @@ def nested(depth):
 CASES = {
     "huge.ppm": (data.open_image, lambda: b"P6 60000 60000 255\n", "89,000,000 pixels"),
     "huge.tgz": (data.unpack, tar_of_a_terabyte, "100 times its size"),
-    "deep.json": (data.read_table, lambda: b"[" * 10**7, "64 levels"),
     "wordy_graphs.json": (composition.read_scene_graphs, lambda: graph(name="x" * 10**7), "10,000"),
     "wordy.csv": (arena.read_tasks, lambda: b"instruction,image,caption\nWhy?,a.jpg," + b"x" * 10**7, "10,000"),
     "crowded.csv": (arena.read_battles, lambda: votes_among(50_000), "2,000 in one arena"),

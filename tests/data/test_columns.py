@@ -63,7 +63,7 @@ def test_one_thing_stands_for_a_list_of_it():
 
 def test_rows_are_picked_by_value_or_the_choices_are_listed():
     table = pd.DataFrame({"model": ["a", "a", "b"], "shots": [1, 2, 5]})
-    assert list(data.select(table, model="a", shots=data.ALL, family=None).shots) == [1, 2]
+    assert list(data.select(table, model="a", family=None).shots) == [1, 2]
     assert list(data.select(table, shots=[1, 5]).model) == ["a", "b"]
     with pytest.raises(InputError, match=r"Unknown shots 5 for model 'a'\. Choose from: 1, 2\."):
         data.select(table, model="a", shots=5)

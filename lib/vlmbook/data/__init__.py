@@ -5,13 +5,22 @@
 from vlmbook.data import limits
 from vlmbook.data.archives import locate, unpack
 from vlmbook.data.cells import clean_name, header_of, names, numbers, plain_name, texts
-from vlmbook.data.columns import missing_columns
+from vlmbook.data.columns import as_list, missing_columns, select
 from vlmbook.data.downloads import fetch, fetch_all, fetch_many
 from vlmbook.data.files import cache_dir, file_hash, publishing
 from vlmbook.data.images import list_images, open_image, unreadable_images
 from vlmbook.data.manifests import Manifest, datasets, manifest
 from vlmbook.data.results import load_table, origin, record, recorded, save_table
-from vlmbook.data.selection import ALL, as_list, select
 from vlmbook.data.tables import is_table, read_json, read_table
 
-__all__ = ["as_list", "fetch", "list_images", "load_table", "read_table", "save_table", "select"]
+__all__ = [
+    "as_list",
+    "fetch",
+    "list_images",
+    "load_table",
+    "manifest",
+    "open_image",
+    "read_table",
+    "save_table",
+    "select",
+]

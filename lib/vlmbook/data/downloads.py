@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from vlmbook.data import provenance
+from vlmbook.data.columns import as_list
 from vlmbook.data.files import cache_dir, file_hash, publishing, switch
 from vlmbook.data.manifests import Manifest, manifest
-from vlmbook.data.selection import as_list
 from vlmbook.errors import InputError, Unreachable, unknown
 from vlmbook.progress import progress
 

@@ -12,11 +12,10 @@ import pandas as pd
 from vlmbook.data import harnesses
 from vlmbook.data.archives import unpack
 from vlmbook.data.cells import header_of, names, numbers, plain_name, texts, without_reasoning
-from vlmbook.data.columns import Schema, missing_columns
+from vlmbook.data.columns import Schema, as_list, missing_columns
 from vlmbook.data.files import PathLike
 from vlmbook.data.logs import Log, NoScores, latest_runs, scored, state_choice, usually_higher
 from vlmbook.data.results import stamp
-from vlmbook.data.selection import as_list
 from vlmbook.data.tables import read_table, refuse, tables_under
 from vlmbook.errors import InputError, listed
 

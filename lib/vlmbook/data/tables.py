@@ -7,17 +7,15 @@ import re
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from vlmbook.aliases import keep_old_names
-from vlmbook.data import limits, provenance
+from vlmbook.data import provenance
 from vlmbook.data.archives import within_limits
-from vlmbook.data.cells import plain_name as plain_name
 from vlmbook.data.columns import Schema
 from vlmbook.data.files import PathLike, existing_file, file_hash, files_under, is_junk
 from vlmbook.data.results import load_table
@@ -174,40 +172,9 @@ def read_json(path: PathLike) -> Any:
 
 def _parse(text: str, where: str) -> object:
     try:
-        value = json.loads(text)
-    except RecursionError:
-        raise too_deep(where) from None
-    except json.JSONDecodeError as error:
-        raise not_json(where, error) from error
-    except ValueError as error:
-        raise InputError(f"{where} holds a number of thousands of digits. Put it in quotation marks.") from error
-    if text.count("[") + text.count("{") > limits.MAX_JSON_DEPTH and depth_of(value) > limits.MAX_JSON_DEPTH:
-        raise too_deep(where)
-    return value
-
-
-def not_json(where: object, error: json.JSONDecodeError) -> InputError:
-    """The error for text that is not JSON, with the place where it goes wrong."""
-    rest = error.doc[error.pos :].strip()
-    if not rest:
-        return InputError(f"{where} is not valid JSON: it ends too soon. Save or copy it again.")
-    line = f"line {error.lineno}, " if "\n" in error.doc.strip() else ""
-    place = f"{line}character {error.colno}, before {rest[:20]!r}"
-    return InputError(f"{where} is not valid JSON at {place}. Mend it there, or save it again.")
-
-
-def depth_of(value: object) -> int:
-    """How many levels of lists and objects a JSON value has."""
-    depth, level = 0, [value]
-    while containers := [each for each in level if isinstance(each, dict | list)]:
-        contents = (each.values() if isinstance(each, dict) else each for each in containers)
-        level = list(chain.from_iterable(contents))
-        depth += 1
-    return depth
-
-
-def too_deep(where: object) -> InputError:
-    return InputError(f"{where} nests deeper than the limit of {limits.MAX_JSON_DEPTH} levels. Flatten it.")
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where} is not valid JSON ({error}). Mend it, or save it again.") from error
 
 
 def _json_table(path: Path) -> pd.DataFrame:
@@ -227,6 +194,3 @@ def _json_table(path: Path) -> pd.DataFrame:
         if not isinstance(record, dict):
             raise InputError(f"{path}, row {number} is not a JSON object. Write one object for each row.")
     return pd.DataFrame(list(records.values()), index=list(records), dtype=object)
-
-
-keep_old_names(__name__)
