@@ -16,7 +16,7 @@ CLASSIFIERS = ["timm:resnet18.a1_in1k", "timm:resnet50.a1_in1k", "hf:google/vit-
 DEFAULT = ["imagenet_samples", "geirhos_edges", "geirhos_silhouettes", "geirhos_cue_conflict"]
 PACS = {"pacs_photo": 140, "pacs_art_painting": 70, "pacs_cartoon": 70, "pacs_sketch": 70}  # images to test on
 TEMPLATE = "a photo of a {}"
-CORRUPTED_PHOTOS, SEVERITIES = 48, (1, 3, 5)
+CORRUPTED_PHOTOS, SEVERITIES = 64, (1, 3, 5)
 
 
 def load(spec: str) -> Model:
@@ -56,11 +56,12 @@ def measured() -> None:
 def corruptions() -> None:
     """Severity 0 is the photo as it is."""
     photos, tables = robustness.load_dataset(DEFAULT[0]).sample(CORRUPTED_PHOTOS), []
+    model = load(CLASSIFIERS[0])
     for kind in STRENGTHS:
         for severity in (0, *SEVERITIES):
             dataset = robustness.corrupt(photos, kind, severity) if severity else photos
             about = {"dataset": f"{photos.name}_{kind}_{severity}", "corruption": kind, "severity": severity}
-            tables.append(predict(EXAMPLE, [dataset]).assign(**about))
+            tables.append(robustness.zero_shot(model, dataset).assign(**about))
     record_predictions(robustness.join_runs(tables), "predictions_corrupted")
 
 
