@@ -1,5 +1,6 @@
 """One look for every figure, with the same colour for the same thing everywhere."""
 
+import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -66,6 +67,7 @@ def use() -> None:
         "pdf.fonttype": 42,  # embedded TrueType, which publishers accept
         "text.parse_math": False,  # a "$" in a model's name is a dollar sign
     }
+    warnings.filterwarnings("ignore", "The figure layout has changed to tight")  # as seaborn's grids ask for
     current: dict[str, object] = dict(mpl.rcParams)  # type: ignore[arg-type]
     default: dict[str, object] = dict(mpl.rcParamsDefault)  # type: ignore[arg-type]
     mpl.style.use({key: value for key, value in settings.items() if current[key] == default[key]})

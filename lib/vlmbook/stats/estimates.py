@@ -2,6 +2,7 @@
 
 import gc
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -165,6 +166,7 @@ class Estimate:
         value, lower, upper = (signed(scale * number, digits) for number in (self.value, self.lower, self.upper))
         size = "no score" if math.isnan(self.value) else f"{value} {unit}".strip().replace(" %", "%")
         interval = f"95% interval {lower} to {upper}" if self.known else "no interval"
+        items = re.sub(r"s\b", "", items, count=1) if self.n == 1 else items
         return f"{size} ({interval}; {self.n:,} {items})" if self.n else f"{size} ({interval})"
 
     def text(self, *, scale: float = 100, digits: int = 1) -> str:

@@ -126,6 +126,7 @@ def _undecided(rows: pd.DataFrame, claims: _Claims, items: str, comparisons: int
         each = [f"{row['where']}: {_stated(row, items)}".lstrip() for row in _first(small)]
         return f"{claims.level} {_joined(each, small)}.".replace(" :", ":")
     known = unsure.dropna(subset=["lower", "upper"])
+    known = known.sort_values("p", kind="stable") if "p" in known else known
     if known.empty:
         note = unsure["note"].fillna("").iloc[0] if "note" in unsure else ""
         names = _joined([row["where"] for row in _first(unsure)], unsure)

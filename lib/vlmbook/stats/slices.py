@@ -62,7 +62,7 @@ def _against_the_rest(rows: pd.DataFrame, members: list[np.ndarray], scale: dict
         outside = np.ones(len(rows), int)
         outside[numbers] = 0
         gap = Estimate(np.nan, np.nan, np.nan, len(np.unique(clusters[numbers])))
-        if 0 < len(numbers) < len(rows):
+        if gap.n > 1 and len(numbers) < len(rows):  # one item is no group, and would only add to the correction
             means = cluster_means(score, clusters, outside, np.ones(len(rows)))
             gap = _share_gap(means) if is_share else _mean_gap(means)
         if runs.any():
