@@ -162,7 +162,7 @@ def test_visit_bench_judged_battles_need_both_orders(tmp_path):
     assert battles.loc[2, ["family", "judge", "verdict_ba", "reason_ba"]].tolist() == ["vqa", "gpt-4", "b", "2nd"]
 
 
-NAMES = st.text("abcxyzNA07 ,;\"'$_é漢", min_size=1, max_size=6).map(lambda name: f"m{name}m")
+NAMES = st.text("abcxyzNA07 ,;\"'$_é漢", min_size=1, max_size=6).map(lambda name: " ".join(f"m{name}m".split()))
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

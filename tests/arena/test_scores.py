@@ -37,6 +37,16 @@ def test_no_model_leads_by_lacking_the_hard_task():
     assert means[["mean", "n", "missing"]].to_numpy().tolist() == [[0.9, 10, 0], [0.8, 10, 10]]
 
 
+def test_a_failed_grade_is_counted_and_wins_no_place():
+    means = arena.mean_scores(long(lucky=[8, 8, np.nan], whole=[9, 9, 3]))
+    assert means[["mean", "missing"]].to_dict("split", index=False)["data"] == [[7, 0], [8, 1]]
+
+
+def test_the_splits_of_a_benchmark_stay_apart():
+    splits = [long(x=hits).assign(dataset=f"MMMU/{name}") for name, hits in (("dev", [0, 1]), ("validation", [1, 1]))]
+    assert arena.mean_scores(pd.concat(splits))["mean"].tolist() == [0.5, 1]
+
+
 def test_one_model_alone_gets_its_mean():
     assert arena.mean_scores(long(x=[1, 2]))[["mean", "tier"]].to_numpy().tolist() == [[1.5, 1]]
     assert "75.0%" in arena.score_finding(long(x=[1, 1, 1, 0]), "x")

@@ -122,7 +122,12 @@ def _read(
         table = _arena_hard(table, where, baseline)
     elif "generator_2" in table and "winner" in table:
         table = _alpaca_eval(table, where, baseline)
-    table = _with_models(table, where)
+    if {"model_a", "model_b"}.isdisjoint(table):  # columns A and B hold the models, or else their answers
+        table = table.rename(columns={"a": "model_a", "b": "model_b"})
+    elif {"a", "b"} <= set(table) and "answer_a" not in table:
+        table = table.rename(columns={"a": "answer_a", "b": "answer_b"})
+    if absent := [column for column in ("model_a", "model_b") if column not in table]:
+        raise data.missing_columns(table, where, absent[:1], NAME_THEM)
     for column in table.columns.intersection(NAME_COLUMNS):
         table[column] = data.names(table[column])
     for column in table.columns.intersection(["image", "prompt"]):
@@ -171,17 +176,6 @@ def _with_instruction(table: pd.DataFrame, where: object, *, named: bool) -> pd.
                 stacklevel=4,
             )
     return table.assign(instruction=data.texts(table["instruction"]).astype(object).str.normalize("NFC").astype(str))
-
-
-def _with_models(table: pd.DataFrame, where: object) -> pd.DataFrame:
-    """Columns called A and B hold the models or, where those are named elsewhere, their answers."""
-    if {"model_a", "model_b"}.isdisjoint(table):
-        table = table.rename(columns={"a": "model_a", "b": "model_b"})
-    elif {"a", "b"} <= set(table) and "answer_a" not in table:
-        table = table.rename(columns={"a": "answer_a", "b": "answer_b"})
-    if absent := [column for column in ("model_a", "model_b") if column not in table]:
-        raise data.missing_columns(table, where, absent[:1], NAME_THEM)
-    return table
 
 
 def flags(table: pd.DataFrame, column: str, where: object) -> pd.Series:

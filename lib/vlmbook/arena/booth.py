@@ -66,7 +66,8 @@ class Booth(ipywidgets.Widget):
             unreadable = data.unreadable_images(files)
             notes += [f"The picture {path.name} cannot be read." for path in unreadable]
             page |= {"images": [_inline(path) for path in files if path not in unreadable], "problem": " ".join(notes)}
-            page |= {"instruction": _question(self.ballot), "a": battle["answer_a"], "b": battle["answer_b"]}
+            page |= {"a": battle["answer_a"], "b": battle["answer_b"]}
+            page["instruction"] = battle.get("prompt") or battle["instruction"]
         else:
             page["instruction"] = "You have seen every pair."
         self.page = page
@@ -82,13 +83,10 @@ def collect_votes(box: BallotBox, image_dir: PathLike | None = None, *, goal: in
     still = Card(lines=["You have seen every pair."])  # for a notebook with no kernel
     if ballot := booth.ballot if booth else box.next():
         files, notes = _pictures(ballot.battle["image"], image_dir)
+        question = Text(ballot.battle.get("prompt") or ballot.battle["instruction"], "Instruction")
         sides = [Card(lines=[ballot.battle[f"answer_{side}"]], title=side.upper()) for side in "ab"]
-        still = Card(files, [Text(_question(ballot), "Instruction"), *notes], "Run this notebook to vote", sides)
+        still = Card(files, [question, *notes], "Run this notebook to vote", sides)
     render.show(widget | {"text/html": still.html(), "text/plain": "Run this notebook to vote."})
-
-
-def _question(ballot: Ballot) -> str:
-    return ballot.battle.get("prompt") or ballot.battle["instruction"]
 
 
 def _inline(path: Path) -> str:

@@ -19,8 +19,6 @@ MANY_MODELS = 150  # past this, factoring a matrix for each sample costs more th
 MANY_BATTLES = 2_000_000  # past this, an arena in which most pairs meet on most instructions is counted in a grid
 RIDGE = 1e-2  # keeps a covariate's coefficient finite where it alone explains every battle
 
-Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
-
 
 class BradleyTerry:
     """log-odds(a beats b) = strength[a] - strength[b] + coefficients . covariates, with strengths that sum to zero.
@@ -119,7 +117,7 @@ class BradleyTerry:
             theta, last = theta + step, np.abs(step).max()
         return theta
 
-    def _newton(self, theta: np.ndarray, wins: np.ndarray, games: np.ndarray, solve: Solver) -> np.ndarray:
+    def _newton(self, theta: np.ndarray, wins: np.ndarray, games: np.ndarray, solve: Callable) -> np.ndarray:
         moving = np.arange(theta.shape[1])
         for _ in range(500):
             p = expit(self._design @ theta[:, moving])

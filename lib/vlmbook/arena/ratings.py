@@ -21,7 +21,6 @@ MEAN = 1000.0
 SAMPLES = 1000
 TWICE_AS_LONG = (2 - 1) / (2 + 1)  # as a covariate
 TIES_OF_A_BLIND_JUDGE = 0.75
-ASSUMPTION = "assuming that no two battles share a prompt"
 MOST_ROWS = 80
 
 
@@ -98,7 +97,7 @@ def rating_gaps(
     datasets = rated.battles["dataset"].dropna().unique() if "dataset" in rated.battles else []
     where = str(datasets[0]) if len(datasets) == 1 else ""
     if (instruction_codes(rated.battles) < 0).any():
-        where = f"{where or 'these battles'} ({ASSUMPTION})"
+        where = f"{where or 'these battles'} (assuming that no two battles share a prompt)"
     table = pd.DataFrame({"model": model, "baseline": rated.models, "dataset": where}).join(table).drop(own)
     return stats.with_verdicts(
         table.sort_values("estimate", kind="stable", ignore_index=True).assign(comparisons=len(table))

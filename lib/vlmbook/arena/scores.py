@@ -67,11 +67,11 @@ def score_battles(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def mean_scores(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each model's `mean` on the items that all share, the best first, with its 95% interval, `n` and `tier`.
+    """Each model's `mean` on the items that all were given, with its 95% interval, `n`, `missing` and `tier`.
 
-    `missing` counts the items that the model has no score for. A tier holds the best remaining model and those after
-    it, up to the first that it beats beyond noise. Datasets of hits or shares are pooled. Any others are kept apart,
-    and `dataset` is then the first level of the index.
+    Models are ranked on the items that all have a score for. A tier holds the best remaining model and those after
+    it, up to the first that it beats beyond noise. Datasets of hits or shares are pooled. Other scales, and a
+    benchmark's splits, are kept apart, and `dataset` is then the first level of the index.
 
     >>> arena.mean_scores(arena.read_scores("logs/"))
     """
@@ -80,11 +80,12 @@ def mean_scores(scores: pd.DataFrame) -> pd.DataFrame:
         shared = stats.shared_items(rows)
         if shared.empty:
             raise TooSparse(f"No item of {dataset or 'the scores'} has a score from every model. Leave some out.")
-        if left_out := rows["item"].nunique() - shared["item"].nunique():
+        given = rows[rows.groupby("item")["model"].transform("nunique") == rows["model"].nunique()]
+        if left_out := rows["item"].nunique() - given["item"].nunique():
             message = f"The means leave out {left_out:,} of {rows['item'].nunique():,} items, which some model lacks."
             warnings.warn(message, stacklevel=2)
-        means = summarize(shared).set_index("model").drop(columns="dataset")
-        means = means.sort_values("estimate", ascending=not scale["higher_is_better"], kind="stable")
+        order = (shared.groupby("model")["score"].mean() * (-1 if scale["higher_is_better"] else 1)).sort_values()
+        means = summarize(given).set_index("model").drop(columns="dataset").loc[order.index]
         gaps = _differences(shared, scale)
         beats, tiers, leaders = set(gaps.index[gaps["beyond_noise"]]), [], [means.index[0]]
         for model in means.index:
@@ -134,7 +135,8 @@ def _checked(scores: pd.DataFrame) -> pd.DataFrame:
 def _by_scale(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[str, object]]]:
     rows = _checked(scores)
     kinds = [(scale["unit"], scale["higher_is_better"]) for _, _, scale in scales(rows)]
-    if len(kinds) > 1 and set(kinds) == {("share", True)}:
+    has_splits = pd.Series(rows["dataset"].unique(), dtype=str).str.contains("/(?:dev|val|test)").any()
+    if len(kinds) > 1 and set(kinds) == {("share", True)} and not has_splits:
         item = rows["dataset"].astype(str) + "/" + rows["item"].astype(str)
         rows = rows.assign(item=item, dataset=f"{len(kinds)} datasets").drop(columns="metric", errors="ignore")
     return ((" ".join(map(str, name.values())), part, scale) for name, part, scale in scales(rows))

@@ -156,7 +156,7 @@ class BallotBox:
             return pd.DataFrame(columns=[*_SEEN, *_SIDES, "winner", "rater"], dtype=object)
         votes = votes.assign(**by_pair(votes.filter([*KEPT, *_SIDES]).assign(winner="tie"))[_SEEN])
         ours = self.pairs.reindex(pd.MultiIndex.from_frame(votes[_SEEN])).set_axis(votes.index)
-        shown, asked = (table.reindex(columns=["prompt"])["prompt"].fillna("") for table in (votes, ours))
+        shown, asked = (data.texts(table.reindex(columns=["prompt"])["prompt"]) for table in (votes, ours))
         return votes[ours["model_a"].notna() & ((shown == asked) | (shown == "") | (asked == ""))]
 
     def _among(self, votes: pd.DataFrame) -> np.ndarray:
