@@ -77,6 +77,13 @@ def test_two_sources_on_one_line_are_seldom_told_apart(count):
     assert 0.005 <= found(gaps).mean() <= 0.07 and gaps.p_holm.min() > 0.05
 
 
+def test_published_clip_models_seldom_stand_out_among_their_peers():
+    peers = robustness.load_comparison(population="open_clip").population.query("source != 'Other'")
+    table = robustness.effective_robustness(peers, peers, leave_one_out=True).query("dataset == 'average'")
+    print(table.estimate.count(), found(table).sum(), (table.upper - table.lower).median(), (table.p < 0.01).sum())
+    assert table.estimate.count() > 80 and found(table).mean() <= 0.06
+
+
 def test_real_probes_on_unseen_features_lie_within_the_baselines_interval():
     probes = vb.recorded("probes_pacs")
     reference, *shifts = probes.dataset.unique()

@@ -46,7 +46,7 @@ def test_a_clip_is_set_against_its_peers_first(tmp_path):
     (tmp_path / "in.csv").write_text("model,ImageNet,ImageNet-R\nmine,70,80\n")
     study = robustness.load_comparison(yours=tmp_path / "in.csv")
     peers, supervised = robustness.describe_robustness(study)
-    clips = robustness.trend_points(study.population, "imagenet_r")
+    clips = robustness.trend_points(study.population.query("source != 'Other'"), "imagenet_r")
     height = 0.8 - expit(np.polyval(np.polyfit(clips.x, clips.y, 1), logit(0.7)))
     assert "published CLIP models" in peers and f"{vb.stats.signed(100 * height)} points" in peers
     assert (peers.conclusive, supervised.conclusive, study.baseline.model.nunique()) == (False, True, 85)

@@ -1,3 +1,6 @@
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +111,21 @@ def test_saved_predictions_need_no_image(tmp_path):
         assert scores.set_index("item").score.to_dict() == {"a.jpg": 1, "b.jpg": 1, "c.jpg": 0}
         assert set(scores.origin) == {"read from theirs.csv"}
     assert experiment.notes == []
+
+
+@pytest.mark.slow
+def test_suspect_labels_against_reals_on_imagenet(mirror):
+    """The manual's figures. A label counts as wrong if ReaL's annotators gave the image labels, and not that one."""
+    folder = mirror / "imagenet_x"
+    if not folder.is_dir():
+        pytest.skip("the mirror has no imagenet_x")
+    scores = vb.read_scores(folder / "predictions", labels=folder / "filename_label.csv")
+    real = json.loads((folder / "imagenet_real_labels.jsonl").read_text())
+
+    def wrong(rows):
+        accepted = (real[int(re.search(r"\d{8}", item)[0]) - 1] for item in rows.item)
+        return [int(label) not in labels for label, labels in zip(rows.label, accepted, strict=True) if labels]
+
+    suspects, errors = robustness.suspect_labels(scores), scores[scores.score == 0].drop_duplicates("item")
+    precisions = [np.mean(wrong(rows)) for rows in (suspects[:100], suspects[:1000], errors)]
+    assert precisions == pytest.approx([0.72, 0.61, 0.23], abs=0.005)

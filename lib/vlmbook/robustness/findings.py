@@ -24,7 +24,8 @@ def describe_robustness(study: Comparison) -> list[stats.Finding]:
     """
     own, found = study.own[study.own.source != BLIND], []
     if study.peers:
-        heights = effective_robustness(own, study.population, leave_one_out=True, **study.axes)
+        peers = study.population[study.population.source != "Other"]  # such as those tuned further, on COCO
+        heights = effective_robustness(own, peers, leave_one_out=True, **study.axes)
         found += _heights(heights, study, study.peers).values()
     if len(study.rivals) > 1:
         found += describe(compare(study.scores, study.rivals[0], study.rivals[1:]), items="images", study=STUDY)
