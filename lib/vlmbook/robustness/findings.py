@@ -22,7 +22,7 @@ def describe_robustness(study: Comparison) -> list[stats.Finding]:
     Then comes each model's effective robustness or, where the baseline supports none, what it loses on each shift.
     With one test set, it is the model's accuracy and its weakest classes instead.
     """
-    own, found = study.own[study.own.source != BLIND], []
+    own, found = study.own[study.own.source != BLIND], list[stats.Finding]()
     if study.peers:
         peers = study.population[study.population.source != "Other"]  # such as those tuned further, on COCO
         heights = effective_robustness(own, peers, leave_one_out=True, **study.axes)

@@ -38,7 +38,8 @@ def read_predictions(
     class's label, name, wnid or index. The columns `confidence`, `model` and `dataset` are optional; the model's name
     is otherwise `model`, or the file's. A table that covers part of a dataset is flagged as partial.
     """
-    path, given, datasets = Path(path).expanduser(), data.as_list(datasets), list[Dataset]()
+    given: list = data.as_list(datasets)
+    path, datasets = Path(path).expanduser(), list[Dataset]()
     for each in given:
         datasets += [each] if isinstance(each, Dataset) else image_domains(each, on_disk=False)
     table = data.read_table(path, columns=_COLUMNS, required=["image", "prediction"])

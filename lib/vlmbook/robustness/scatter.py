@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -165,7 +166,8 @@ def _draw(ax: Axes, points: pd.DataFrame, styles: dict[str, theme.Style], min_mo
 
 def _markers(ax: Axes, points: pd.DataFrame, style: theme.Style, *, bars: bool) -> PathCollection:
     x, y = points.reference.clip(*ax.get_xlim()), points.shifted.clip(*ax.get_ylim())
-    is_star, on_top = style.marker == "*", {"zorder": 5 if style.marker == "*" else 3, "clip_on": False}
+    is_star = style.marker == "*"
+    on_top: dict[str, Any] = {"zorder": 5 if is_star else 3, "clip_on": False}
     edge = theme.INK if is_star else style.color
     if bars:
         ax.hlines(y, points.reference_lower, points.reference_upper, edge, linewidth=0.7, alpha=0.7)
