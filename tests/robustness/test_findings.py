@@ -1,5 +1,7 @@
 """From a user's table or run to a sentence."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,3 +136,11 @@ def test_a_shift_that_few_models_have_leaves_the_others_their_findings(wide):
     table.assign(Rain=table.Night[:2], Snow=table.Night[:3]).to_csv(wide, index=False)
     findings = robustness.describe_robustness(robustness.load_comparison(yours=wide))
     assert len(findings) == 8 and findings[0].startswith("run 5 is more robust on Night")
+
+
+def test_the_manuals_results_are_the_recorded_ones():
+    manual = " ".join((Path(__file__).parents[2] / "docs/robustness.md").read_text().split())
+    for model, rows in robustness.accuracy(vb.recorded("predictions")).groupby("model"):
+        cells = [f"{100 * r.accuracy:.1f} ({100 * r.lower:.0f}–{100 * r.upper:.0f})" for r in rows[:4].itertuples()]
+        assert f"| {model} | {' | '.join(cells)} |" in manual
+    assert robustness.describe_robustness(robustness.load_comparison())[0].partition("the estimate is ")[2] in manual
