@@ -10,6 +10,7 @@ from vlmbook import composition, data, robustness, standard
 from vlmbook.datasets.names import BENCHMARKS, canonical
 
 MODELS = ["siglip2-base", "siglip-base"]
+BLIND = "openai-community/gpt2"
 TEMPLATE = "a photo of a {}"
 RETRIEVAL = {"MSCOCO": "coco", "coco_karpathy": "coco", "Flickr": "flickr30k", "flickr30k": "flickr30k"}
 DIRECTIONS = {"text": "image to text", "i2t": "image to text", "image": "text to image", "t2i": "text to image"}
@@ -83,8 +84,8 @@ def published() -> None:
 def measured() -> None:
     """What 42_standard_table measures on its default benchmarks, but with one template."""
     captions, shapes = standard.read_captions("sugarcrepe"), robustness.load_dataset("geirhos_cue_conflict")
-    trials = composition.read_sugarcrepe()
-    runs = [composition.score_blind("HuggingFaceTB/SmolLM2-135M-Instruct", trials)]
+    trials = composition.read_trials(data.fetch_all("sugarcrepe")["swap_att.json"].parent)
+    runs = [composition.score_blind(BLIND, trials).assign(model="no image")]
     for model in (vb.load_model(name, precision="float32") for name in MODELS):
         runs += [
             standard.retrieval(model, captions),
