@@ -4,8 +4,11 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import vlmbook as vb
-from vlmbook import standard
+from tests.notebooks import run_notebook
+from vlmbook import composition, standard
 from vlmbook.display.render import Bold, table_latex
+
+from .conftest import Lookup
 
 
 def predictions(model, accuracy, n, dataset="wds_vtab-cifar100", **more):
@@ -84,3 +87,36 @@ def test_equal_models_are_seldom_bold():
         rows = pd.MultiIndex.from_product([list("abc"), list("wxyz"), range(80)], names=["model", "dataset", "item"])
         marked += bool(bold(standard.table(rows.to_frame(index=False).assign(score=rng.integers(2, size=len(rows))))))
     assert marked <= 5
+
+
+def test_a_part_of_a_benchmark_is_called_one():
+    assert list(standard.table(predictions("mine", 0.7, 500))) == ["CIFAR-100 top-1 (part)"]
+
+
+def test_winogrounds_headline_is_its_group_score(pictures):
+    root = pictures("a.png", "b.png", "c.png", "d.png")
+    right = {"image_0": "a.png", "image_1": "b.png", "caption_0": "A", "caption_1": "B", "collapsed_tag": "Object"}
+    groups = [right, right | {"image_0": "d.png", "image_1": "c.png"}]
+    pd.DataFrame(groups).assign(id=[0, 1]).to_json(root / "examples.jsonl", orient="records", lines=True)
+    model = Lookup({"A": [1, 0], "B": [0, 1], "a.png": [1, 0], "b.png": [0, 1], "c.png": [1, 0], "d.png": [0, 1]})
+    trials = composition.score(model, composition.read_trials(root / "examples.jsonl"))
+    table = standard.table([trials, composition.group_scores(trials)])
+    assert table.loc["lookup"].str[:4].to_dict() == {"Winoground group (part)": "50.0"}
+
+
+@pytest.mark.slow
+def test_the_recorded_ranks_are_measured_again(mirror):
+    recorded = vb.recorded("standard_scores").query("model == 'siglip-base' and dataset == 'COCO sample'")
+    ranks = standard.retrieval(vb.load_model("siglip-base", precision="float32"), standard.read_captions("sugarcrepe"))
+    assert (ranks.set_index("item")["rank"] == recorded.set_index("item")["rank"]).mean() > 0.99
+
+
+@pytest.mark.slow
+def test_the_notebook_on_a_users_own_files(tiny_spec, photos, tmp_path):
+    pd.DataFrame({"image": photos, "caption": list("abcdef")}).to_csv(tmp_path / "own.csv", index=False)
+    models = [tiny_spec, tiny_spec.replace("tiny=", "twin=", 1)]
+    own = {"retrieval": "own.csv", "zero_shot": ["shapes_filled"], "probes": [["drawn_outline", "shapes_filled"]]}
+    shown = run_notebook(42, tmp_path, models=models, shots=1, **own)
+    assert shown.table("standard_table").set_index("Model").loc["Items"].tolist() == ["6", "6", "22", "22"]
+    assert vb.compare(shown.kept("standard_scores"), "tiny", "twin").estimate.tolist() == [0] * 4
+    assert "textbf" not in (shown.folder / "standard_table.tex").read_text()

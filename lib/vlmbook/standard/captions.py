@@ -75,7 +75,7 @@ def _sugarcrepe() -> pd.DataFrame:
     )
     pairs = {(entry["filename"], data.clean_name(entry["caption"])) for entry in entries if entry["filename"] in photos}
     rows = pd.DataFrame(sorted(pairs), columns=["image", "caption"])
-    return rows.assign(path=rows.image.map(photos), dataset="sugarcrepe_photos")
+    return rows.assign(path=rows.image.map(photos), dataset="COCO sample")
 
 
 def _is_annotations(path: Path) -> bool:

@@ -15,9 +15,17 @@ from vlmbook.errors import InputError, listed, unknown
 from vlmbook.stats.estimates import Z
 from vlmbook.stats.verbs import compare, summarize
 
-_TITLES = {"coco": "COCO", "flickr30k": "Flickr30k", "sugarcrepe_photos": "COCO sample", "sugarcrepe": "SugarCrepe"}
-_TITLES |= {"sugarcrepe_pp": "SugarCrepe++", "winoground": "Winoground", "colorswap": "ColorSwap", "aro": "ARO"}
-_TITLES |= {"valse": "VALSE", "whatsup": "What'sUp"}
+_TITLES = {
+    "coco": "COCO",
+    "flickr30k": "Flickr30k",
+    "sugarcrepe": "SugarCrepe",
+    "sugarcrepe_pp": "SugarCrepe++",
+    "winoground": "Winoground",
+    "colorswap": "ColorSwap",
+    "aro": "ARO",
+    "valse": "VALSE",
+    "whatsup": "What'sUp",
+}
 Metric = tuple[str, bool, pd.DataFrame]  # its name, whether it is a headline, and its scores
 
 
@@ -74,7 +82,7 @@ def _accuracies(rows: pd.DataFrame) -> Iterator[Metric]:
 
 
 def _group_scores(rows: pd.DataFrame) -> Iterator[Metric]:
-    level = data.texts(rows.get("level", pd.Series("", rows.index))).replace({"test": ""})
+    level = rows["level"] if rows["dataset"].iloc[0] == "whatsup" else pd.Series("", rows.index)
     for (subset, measure), groups in rows.groupby([level, "measure"], sort=False, observed=True):
         yield f"{subset} {measure}".strip(), measure == "group", groups
 
@@ -105,7 +113,8 @@ def table(scores: pd.DataFrame | Sequence[pd.DataFrame], published: int | Sequen
     if not columns:
         raise InputError("The models have a score for no common item. Measure them on the same items.")
     means = pd.concat(map(summarize, columns.values()), ignore_index=True)
-    theirs = _published(columns, means[means["model"] == scores["model"].iloc[0]], published)
+    known = data.recorded("standard_published")
+    theirs = _published(known, columns, means[means["model"] == scores["model"].iloc[0]], published)
 
     cells = pd.DataFrame(
         "", [*scores["model"].unique(), *theirs.index + " (published)", "Items"], list(columns), object
@@ -120,16 +129,22 @@ def table(scores: pd.DataFrame | Sequence[pd.DataFrame], published: int | Sequen
     for (name, (model, _)), p in zip(leads.items(), stats.holm([p for _, p in leads.values()]), strict=True):
         if p < stats.ALPHA:
             cells.loc[model, name] = Bold(cells.loc[model, name])
-    return cells.rename_axis("Model")
+    whole = {name: _figures(known, rows)["n"].max() for name, rows in columns.items()}
+    parts = {name: f"{name} (part)" for name, rows in columns.items() if rows["item"].nunique() < whole[name]}
+    return cells.rename(columns=parts).rename_axis("Model")
 
 
-def _published(columns: dict[str, pd.DataFrame], first: pd.DataFrame, wanted: int | Sequence[str]) -> pd.DataFrame:
+def _figures(known: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    return known[(known["benchmark"] == rows["benchmark"].iloc[0]) & (known["metric"] == rows["metric"].iloc[0])]
+
+
+def _published(
+    known: pd.DataFrame, columns: dict[str, pd.DataFrame], first: pd.DataFrame, wanted: int | Sequence[str]
+) -> pd.DataFrame:
     """A row for each published model to show, with its figure in each column that is measured as it was."""
-    known = data.recorded("standard_published")
     figures = {}
     for name, rows in columns.items():
-        same = known[(known["benchmark"] == rows["benchmark"].iloc[0]) & (known["metric"] == rows["metric"].iloc[0])]
-        about = rows.reindex(columns=["protocol", "published_prompts"])
+        same, about = _figures(known, rows), rows.reindex(columns=["protocol", "published_prompts"])
         prompted = about["published_prompts"][about["protocol"] == "zero-shot"]
         if not _has(rows, "label").any() or (len(prompted) and prompted.eq(True).all()):
             figures[name] = same[same["n"] == rows["item"].nunique()].set_index("model")["estimate"].astype(float)
