@@ -19,7 +19,7 @@ default:
   33_perplexity_audit:
   40_model_report: &comparison {models: [], show_photos: true}
 
-# What `make report` runs. A run of two models adds 40 from here, and a run on one test set 41 too.
+# What `make report` runs. Any run of two models takes 40 from here, and one on a single test set 40 and 41.
 report:
   10_zero_shot: *sample_photos
   11_effective_robustness:
@@ -27,6 +27,7 @@ report:
   30_score_captions: *sample_graphs
   31_skill_load:
   40_model_report: *comparison
+  41_where_it_fails:
 
 # Live runs at the size of the recorded tables. This takes hours on a CPU, and wants the `extras` of pyproject.toml.
 full:

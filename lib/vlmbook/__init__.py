@@ -20,12 +20,10 @@ if TYPE_CHECKING:
     from vlmbook.stats.slices import find_slices, slices
     from vlmbook.stats.verbs import compare, slopes, summarize
     from vlmbook.workbook.book import Workbook
-    from vlmbook.workbook.footers import Source
 
 __all__ = [
     "InputError",
     "Model",
-    "Source",
     "StorageError",
     "Unreachable",
     "Workbook",
@@ -70,7 +68,6 @@ _HOMES = {
     "cluster": "engine.cluster",
     "Model": "models",
     "load_model": "models",
-    "Source": "workbook.footers",
     "Workbook": "workbook.book",
 }
 

@@ -41,7 +41,7 @@ def test_two_models_get_one_figure_three_sentences_and_the_examples_of_each_row(
 
     page = (shown.folder / "report.html").read_text()
     opening = page.partition('<section class="opening">')[2].partition("</section>")[0]
-    counts = re.findall(r"<summary>(.*?): (\d+) \D+ (\d+) ", opening)
+    counts = re.findall(r"<summary>(.*?): a wins (\d+), b wins (\d+)<", opening)
     assert counts == [("day", "20", "0"), ("night", "0", "12"), ("&lt;dusk&gt;", "1", "0")]
     assert opening.count('class="enlarge"') == 1 and "<dusk>" not in page
 
@@ -92,6 +92,6 @@ def test_a_new_user_compares_two_models_on_own_folders_and_captions(tmp_path, mo
     assert main(["report", *only, "--models", f"{tiny_spec},{generative_spec}", "--set", *settings]) == 0
     gaps = pd.read_csv("figures/40_model_report/differences.csv")
     assert gaps[["model", "baseline", "dataset"]].to_numpy().tolist() == [
-        ["tiny", "writer", n] for n in ("pets", "mine")
+        ["tiny", "writer", n] for n in ("pets", "mine.csv")
     ]
     assert "data:image/jpeg" not in Path("figures/40_model_report/report.html").read_text()

@@ -179,7 +179,7 @@ def test_own_folders_go_to_the_zero_shot_notebook_and_one_has_no_shift(tmp_path)
     steps = plan(bundled("notebooks"), "report", settings=[f"datasets={tmp_path}"])
     assert [step.name[:2] for step in steps if step.values.get("datasets") == [str(tmp_path)]] == ["10"]
     assert "11" not in [step.name[:2] for step in steps]
-    assert planned("1", settings=[f"datasets={tmp_path}"])[:2] == ["10", "40"]
+    assert planned("1", settings=[f"datasets={tmp_path}"]) == ["10", "40", "41"]
 
 
 def test_a_chat_model_is_reported_on_and_not_measured():

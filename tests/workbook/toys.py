@@ -110,6 +110,7 @@ def write_outputs(output):
         book.figure(picture(), "others", "Blind baselines", published)
         book.figure(picture(), "mine", f"Your {study}", mine, how="Set `seed` for <other> blind trials.")
         book.finding(finding(study, LONG_NAME, f"{LONG_NAME} is above what its accuracy on photos predicts"), "mine")
+        book.finding(finding("comparison", LONG_NAME, "A lesser comparison holds"), "mine")
         book.finding(finding(study, LONG_NAME, "A lesser thing holds"), "mine")
         book.table(wide, "wide", "A wide table", mine)
         book.cards(Cards([Card(lines=["A caption as <text>"])] * 3), "cards", "Misses", mine)
@@ -117,7 +118,7 @@ def write_outputs(output):
 
     book = vb.Workbook(output / "40_compared")
     book.figure(picture(), "differences", "Mine less theirs", mine)
-    book.finding([finding("comparison", "mine", f"Mine is {how}") for how in ("better", "worse")], "differences")
+    book.finding([finding("report", "mine", f"Mine is {how}") for how in ("better", "worse")], "differences")
     book.cards(Cards([Card(lines=["Only <mine> is right"])]), "row", "Sketches: examples", mine, role="detail")
     book.heading("Each model")
     book.table(wide, "means", "Means", mine)

@@ -28,7 +28,7 @@ def describe_robustness(study: Comparison) -> list[stats.Finding]:
         heights = effective_robustness(own, peers, leave_one_out=True, **study.axes)
         found += _heights(heights, study, study.peers).values()
     if len(study.rivals) > 1:
-        found += describe(compare(study.scores, study.rivals[0], study.rivals[1:]), items="images", study=STUDY)
+        found += describe(compare(study.scores, study.rivals[0], study.rivals[1:]), items="images", study="comparison")
     effects = effective_robustness(own, study.baseline, leave_one_out=True, **study.axes)
     stated = _heights(effects, study, "linear probes" if are_probes(study.baseline) else "the baseline's models")
     found += stated.values()

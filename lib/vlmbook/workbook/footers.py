@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from vlmbook import data
@@ -17,13 +18,8 @@ class Source:
     """What a figure rests on: the data, its size, and whether it was measured in this run, recorded or published."""
 
     data: str
-    n: str | int
+    n: str
     origin: str
-
-    @classmethod
-    def of(cls, table: pd.DataFrame, name: str | None = None, n: str | int | None = None) -> "Source":
-        """A table's source, read from its columns and provenance. `name` and `n` replace what would be read."""
-        return cls(name or _title(table), _size(table) if n is None else n, data.origin(table))
 
     @property
     def is_own(self) -> bool:
@@ -31,19 +27,16 @@ class Source:
         return not self.origin.startswith(_NOT_THE_USERS)
 
     def __str__(self) -> str:
-        size = self.n if isinstance(self.n, str) else f"{self.n:,}"
-        return f"{self.data}, n = {size}, {self.origin}"
+        return f"{self.data}, n = {self.n}, {self.origin}"
 
 
-def sources_of(tables: Iterable[Source | pd.DataFrame | None]) -> list[Source]:
+def sources_of(tables: Iterable[pd.DataFrame | None]) -> list[Source]:
     """A source for each origin in each table. One that is None or empty gave the figure nothing."""
     sources = []
-    for table in tables:
-        if isinstance(table, Source):
-            sources.append(table)
-        elif table is not None and len(table):
-            origins = table["origin"].astype(str) if "origin" in table else pd.Series("", table.index)
-            sources += [Source.of(table[origins.eq(origin).to_numpy()]) for origin in origins.unique()]
+    for table in (table for table in tables if table is not None):
+        origins = table["origin"].astype(object).fillna("").to_numpy() if "origin" in table else np.zeros(len(table))
+        for _, rows in table.groupby(origins, sort=False):
+            sources.append(Source(_title(rows), _size(rows), data.origin(rows)))
     return list(dict.fromkeys(sources))
 
 

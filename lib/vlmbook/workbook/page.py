@@ -16,7 +16,7 @@ from vlmbook.data.results import MEASURED_NOW
 from vlmbook.workbook.results import PROVENANCE, Contents, Failure, Item, Role, Run
 
 INDEX = "index.html"
-_STUDIES = ("comparison", "robustness", "composition", "arena")  # in the order of the headlines
+_STUDIES = ("report", "comparison", "robustness", "composition", "arena")  # in the order of the headlines
 
 
 @dataclass(frozen=True)
@@ -94,20 +94,23 @@ class Headline:
 
 
 def opening(sections: Sequence[Section]) -> tuple[Section | None, list[Block]]:
-    """What a page opens with: the latest run's comparison of models, as far as its first heading."""
+    """What a page opens with: the latest run's report, as far as its first heading."""
     for section in sections:
         first_part = section.items[: next((n for n, item in enumerate(section.items) if item.kind == "heading"), None)]
-        if section.is_new and any(item.study == "comparison" for item in first_part):
+        if section.is_new and any(item.study == "report" for item in first_part):
             return section, list(_blocks(first_part))
     return None, []
 
 
 def headlines(sections: Sequence[Section]) -> list[Headline]:
-    """The first finding for each of the user's models in each study. A study with none gets one from reference data."""
-    found = []
+    """The first finding for each of the user's models in each study. A study with none gets one from reference data.
+
+    A study's own comparison of models gives way to the report's, which is corrected over all the studies.
+    """
+    found, has_report = [], opening(sections)[0] is not None
     for section in _after_opening(sections):
         outputs = sorted((item for item in section.items if item.is_output), key=lambda item: item.kind != "figure")
-        for item in section.of_kind("finding"):
+        for item in (item for item in section.of_kind("finding") if not (has_report and item.study == "comparison")):
             found.append(Headline(item, section, next((each for each in outputs if each.name == item.figure), None)))
 
     def precedence(each: Headline) -> tuple[bool, bool, bool, int]:
