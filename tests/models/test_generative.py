@@ -17,7 +17,7 @@ from tests.models.generators import stock_tokens
 from vlmbook import data
 from vlmbook.data import provenance
 from vlmbook.engine import continuation, layers, store
-from vlmbook.models import adapters, generative
+from vlmbook.models import adapters, generative, load_language_model
 from vlmbook.models.adapters.generative import configured
 from vlmbook.models.adapters.templates import Template
 from vlmbook.models.conversations import parts_of, user
@@ -212,12 +212,25 @@ def test_only_tiles_and_templates_that_change_a_row_change_its_key(family, tilin
 
 
 @pytest.mark.parametrize("place", ["folder", "memory"])
-@pytest.mark.parametrize("targets", [["embed_tokens"], ["lm_head"], ["embed_tokens", "lm_head", "q_proj"]])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target_modules": ["embed_tokens"]},
+        {"target_modules": ["lm_head"]},
+        {"target_modules": ["embed_tokens", "lm_head"]},
+        {"target_modules": ["embed_tokens"], "ensure_weight_tying": True},
+        {"target_modules": ["lm_head"], "modules_to_save": ["embed_tokens"]},
+        {"target_modules": ["q_proj"], "modules_to_save": ["embed_tokens"], "ensure_weight_tying": True},
+        {"target_modules": ["q_proj"], "trainable_token_indices": list(range(9, 300))},
+    ],
+)
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_a_lora_on_tied_weights_gives_pefts_likelihood(targets, place, photos, tmp_path, cache):
+def test_a_lora_on_tied_weights_gives_pefts_likelihood(options, place, photos, tmp_path, cache):
     network, processor = families.saved(generators.gemma3, tmp_path)
     assert network.lm_head.weight is network.get_input_embeddings().weight
-    tuned = peft.get_peft_model(network, peft.LoraConfig(r=2, target_modules=targets, init_lora_weights=False))
+    tuned = peft.get_peft_model(network, peft.LoraConfig(r=2, **options))
+    for weight in filter(lambda weight: weight.requires_grad, tuned.parameters()):
+        weight.data += 0.1 * torch.randn_like(weight)
     tuned.save_pretrained(tmp_path)
     model = load(f"hf:{tmp_path}") if place == "folder" else load(tuned, processor=processor)
     expected = stock_tokens(tuned, processor, photos[0], DESCRIBE.question, CAPTIONS[1], "<end_of_turn>")
@@ -288,6 +301,17 @@ def test_the_probe_tries_a_window_however_long_it_is(tmp_path, cache, monkeypatc
     monkeypatch.setattr(continuation.Decoder, "_masks", lambda self, seen, *_: seen[:, None])
     adapter = load(f"hf:{tmp_path}").runner.adapter
     assert adapter.decoder.way == "rows" and adapter.model.config.text_config.sliding_window == 250
+
+
+def test_a_language_models_window_holds_for_a_text_longer_than_its_probe(tmp_path, cache):
+    torch.manual_seed(0)
+    network = tiny.shaken(hf.MistralForCausalLM(hf.MistralConfig(**generators.TEXT, sliding_window=60))).eval()
+    tokenizer, text = generators.subwords([]), "a Zebra, " * 20
+    for part in (network, tokenizer):
+        part.save_pretrained(tmp_path)
+    tokens = torch.tensor([[1, *tokenizer.encode(text)]])
+    expected = network(tokens, labels=tokens).loss.exp().item()
+    assert load_language_model(str(tmp_path), "cpu").perplexity([text])[0] == pytest.approx(expected, rel=1e-5)
 
 
 def test_each_rule_is_its_formula_and_so_is_its_blind_twin(model, stock, photos):

@@ -141,7 +141,8 @@ def _heads(job: Job, work: Work, paths: Sequence[str]) -> Iterator[list[tuple[in
 
 
 def _answers(job: Job, work: Work) -> None:
-    adapter, paths, blocks = job.adapter, [], []
+    adapter, blocks = job.adapter, []
+    paths: list[str] = []
     assert isinstance(adapter, Generative)
     for path, group in _by_image(job, work).items():
         size = _BLIND_TEXTS_AT_ONCE if path == NO_IMAGE else _TEXTS_AT_ONCE

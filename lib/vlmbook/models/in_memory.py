@@ -63,7 +63,7 @@ def _own_copy(model: nn.Module) -> nn.Module:
         elif "_orig_mod" in model._modules:
             model = model._orig_mod
         else:
-            return lora.merged(copy.deepcopy(model).cpu())
+            return lora.merged(lora.copied(model).cpu())
 
 
 def _refuse(model: nn.Module, **arguments: object) -> None:

@@ -1,5 +1,6 @@
 """Merge a LoRA, or another of peft's adapters, into its base's weights. The tuned passes read weights, not modules."""
 
+import copy
 import re
 import sys
 import warnings
@@ -91,6 +92,12 @@ def _as_trained(network: nn.Module, names: list[str]) -> nn.Module:
 def _require_mergeable(config: object, name: str) -> None:
     if getattr(config, "is_prompt_learning", False) or getattr(config, "is_adaption_prompt", False):
         raise InputError(f"The adapter {name} learns a prompt and changes no weights, so it cannot be measured here.")
+
+
+def copied(network: nn.Module) -> nn.Module:
+    """A deep copy, without the arguments that peft made a tied layer from: they are views, which cannot be copied."""
+    layers = [layer for layer in network.modules() if hasattr(layer, "lora_A") and hasattr(layer, "kwargs")]
+    return copy.deepcopy(network, {id(layer.kwargs): {} for layer in layers})
 
 
 def merged(network: nn.Module) -> nn.Module:
