@@ -22,7 +22,7 @@ def run(quick: bool = False) -> list[dict]:
     if not torch.cuda.is_available():
         return []
     rows = [*prompts(20 if quick else 1000), *generative_jobs(2 if quick else 32)]
-    rows += jpeg_files(1100 if quick else 20_000)
+    rows += [jpeg_files(architecture, 1100 if quick else 20_000) for architecture in ("ViT-B-32", "ViT-L-14")]
     rows.append(compass_job(*((50, 3610) if quick else (5000, 361_000))))
     return [row | {"work": f"{row['work']}, {torch.cuda.get_device_name()}"} for row in rows]
 
@@ -39,24 +39,16 @@ def prompts(classes: int) -> list[timing.Row]:
     return [plain | {"target": "10x", "note": plain["note"] + first}, *(row | {"target": None} for row in others)]
 
 
-def jpeg_files(count: int, device: str = "cuda") -> list[timing.Row]:
-    rows = []
-    for architecture in ("ViT-B-32", "ViT-L-14"):
-        with timing.scratch() as folder:
-            spec, stock = timing.random_clip(architecture, folder, device)
-            model, paths = vb.load_model(spec, device), timing.random_photos(folder, count)
-            dtype = getattr(torch, model.precision)
-            stock.to(dtype)
-
-            def encode(
-                pixels: torch.Tensor, stock: torch.nn.Module = stock, dtype: torch.dtype = dtype
-            ) -> torch.Tensor:
-                return stock.encode_image(pixels.to(device, non_blocking=True).to(dtype))
-
-            row, ours, theirs = images.against_data_loader(model, encode, paths)
-        work = f"{count:,} JPEG files, {architecture}, {model.precision}"
-        rows.append(row | {"work": work, "note": f"{row['note']}; {timing.agreement(ours, theirs)}"})
-    return rows
+def jpeg_files(architecture: str, count: int, device: str = "cuda") -> timing.Row:
+    with timing.scratch() as folder:
+        spec, stock = timing.random_clip(architecture, folder, device)
+        model, paths = vb.load_model(spec, device), timing.random_photos(folder, count)
+        stock.to(dtype := getattr(torch, model.precision))
+        row, ours, theirs = images.against_data_loader(
+            model, lambda pixels: stock.encode_image(pixels.to(device, non_blocking=True).to(dtype)), paths
+        )
+    work = f"{count:,} JPEG files, {architecture}, {model.precision}"
+    return row | {"work": work, "note": f"{row['note']}; {timing.agreement(ours, theirs)}"}
 
 
 def random_llava(texts: list[str]) -> GenerativeModel:
