@@ -84,6 +84,7 @@ def test_a_judge_is_tested_against_single_votes_and_corrected_by_them(tmp_path):
     out = run_notebook(22, tmp_path, votes="votes.csv", verdicts="my judge.csv")
     share = arena.agreement(votes, judged, raters=1).loc[("1/1", "Judge"), "estimate"]
     assert out.names("finding")[0].startswith(f"my judge sides with people in {share:.1%}")
+    assert "my judge chose" in out.notebook.cells[-1].outputs[0]["data"]["text/html"]
     assert out.names("figure") == ["agreement", "rank_agreement", "audit", "corrected", "audit_orders"]
 
 

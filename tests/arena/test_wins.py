@@ -31,7 +31,7 @@ def test_two_models_are_paired_where_they_met_the_same_opponent():
 
 def test_a_card_holds_both_answers_and_the_reasons_as_text():
     battles = table(
-        ("x", "y", "b"), prompt="What is it?", answer_a="<script>", answer_b="A cat.", reason_ab="B & only B"
+        ("x", "y", "b"), instruction="What is it?", answer_a="<script>", answer_b="A cat.", reason_ab="B & only B"
     )
     card = vb.browse(arena.wins(battles)[:1])._repr_html_()
     assert all(part in card for part in ("What is it?", "&lt;script&gt;", "A cat.", "B &amp; only B"))

@@ -90,7 +90,8 @@ def wins(battles: pd.DataFrame) -> pd.DataFrame:
     about = o.battles.filter(["dataset", "instruction", "image", "prompt", "family", "judge", "reason_ab", "origin"])
     about = about.rename(columns={"reason_ab": "reason"}).assign(cluster=clusters(o.battles))
     about = about.assign(sample_weight=o.weight) if "weight" in battles else about
-    about = about.assign(**{name: "" for name in ("dataset", "instruction", "image") if name not in about})
+    about = about.assign(**o.battles.reindex(columns=["dataset", "instruction", "image"]).apply(data.texts))
+    about["prompt"] = about.get("prompt", about["instruction"])
     sides = []
     for own, other, score in (("a", "b", o.score), ("b", "a", 1 - o.score)):
         names = {f"model_{own}": "model", f"model_{other}": "opponent"}

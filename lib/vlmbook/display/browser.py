@@ -141,7 +141,9 @@ def _card(row: pd.Series) -> Card:
     lines = [Text(_words(given[name]), name.capitalize()) for name in _ABOUT_THE_ITEM if name in given]
     for prefix in ("", "other_") if "other_model" in given else ("",):
         score, said = given.get(f"{prefix}score"), [given[prefix + name] for name in _SAID if prefix + name in given]
-        is_hit_or_miss = score in (0, 1) and given.get("higher_is_better", True) and "answer" not in given
+        is_hit_or_miss = (
+            score in (0, 1) and given.get("higher_is_better", True) and not {"answer", "opponent"} & set(given)
+        )
         tone: Tone = ("good" if score else "bad") if is_hit_or_miss else "plain"
         notes = [] if is_hit_or_miss else ["no score" if score is None else f"score {score:.3g}"]
         notes += [f"{given[f'{prefix}confidence']:.0%} sure"] if f"{prefix}confidence" in given else []
