@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from vlmbook.models.adapters.base import Transform
     from vlmbook.models.adapters.openclip import Tokenize
 
-# A clear lead in contrastive loss. On two SigLIPs the wrong mean costs 2 and 6 nats, and the wrong activation
+# A clear lead in contrastive loss. On two SigLIPs the wrong mean costs 0.9 and 4.5 nats, and the wrong activation
 # under 0.1, which these few pictures cannot tell from their own quirks.
 _CLEAR_NATS, _CLEAR_ERRORS = 0.25, 3
 _FIRST_SCALES = (1 / 0.07, 10)  # where open_clip starts the logit scale. Published models end near 100
