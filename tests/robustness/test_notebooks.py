@@ -122,7 +122,7 @@ def test_the_papers_protocol_puts_a_model_on_all_four_panels(tree, tiny_spec, tm
     monkeypatch.setenv("VLMBOOK_MIRROR", str(tree({name: 20 * i for i, name in enumerate(files)})))
     datasets = [top.partition("/")[0] for top in LAYOUTS]
     measured = run_notebook(10, tmp_path, models=tiny_spec, datasets=datasets)
-    accuracies = robustness.read_results(measured.folder / "accuracies.csv").set_index("dataset")
+    accuracies = robustness.read_results(measured.folder / "accuracies.parquet").set_index("dataset")
     assert accuracies.n[["imagenet", "imagenet_on_imagenet_r", "objectnet"]].tolist() == [6, 6, 2]
     assert accuracies.partial.all()
 

@@ -55,7 +55,11 @@ class Comparison:
     def tables(self) -> list[pd.DataFrame]:
         """What a figure's footer cites: the rows of `own`, `population` and `baseline` on these test sets."""
         shown = [self.reference, *self.shifts]
-        return [table[table.dataset.isin(shown)] for table in (self.own, self.population, self.baseline)]
+        shown += [f"{self.reference}_on_{shift}" for shift in self.shifts if self.same_classes]
+        tables = self.own, self.population, self.baseline
+        return [
+            table[table.dataset.str.removesuffix("_taori").isin(shown) | table.dataset.isin(shown)] for table in tables
+        ]
 
     @property
     def models(self) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from vlmbook.datasets import catalogue
 from vlmbook.datasets.classes import Classes
 from vlmbook.datasets.dataset import Dataset
 from vlmbook.datasets.layouts import image_domains
-from vlmbook.datasets.names import LARGE, title
+from vlmbook.datasets.names import LARGE, is_known, title
 from vlmbook.errors import InputError, listed
 from vlmbook.models import GenerativeModel, Model, as_model, interpolate, load_model
 from vlmbook.robustness.predictions import accuracy
@@ -220,7 +220,8 @@ def _obstacle_to_probes(datasets: list[Dataset]) -> str | None:
         return f"the images of {name} are not here."
     counts = np.bincount(reference.targets, minlength=len(reference.classes))
     if counts.max() < MIN_PER_CLASS or (counts == 1).any():
-        return f"{name} is too small to split. Give it {MIN_PER_CLASS} images of each class, or better 40."
+        remedy = "" if is_known(reference.name) else f" Give it {MIN_PER_CLASS} images of each class, or better 40."
+        return f"{name} is too small to split.{remedy}"
     for shift in shifts:
         in_reference = shift.targets_in(reference)
         shown = {target: in_reference[target] for target in np.unique(shift.targets)}
