@@ -5,35 +5,27 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
-PARTS = ["vlmbook", "vlmbook.robustness", "vlmbook.arena", "vlmbook.composition", "vlmbook.stats", "vlmbook.data"]
-ROOMS = ["inputs", "measure", "analysis", "findings", "plots", "explorers"]
+PARTS = [
+    "vlmbook",
+    *(f"vlmbook.{part}" for part in ["robustness", "arena", "composition", "standard", "models", "stats", "data"]),
+]
 INTRODUCTION = """# API reference
 
-Generated from the docstrings by `make docs`. `help(name)` shows the types as well. In each study, names are grouped
-in the order in which data passes through them."""
+Generated from the docstrings by `make docs`. `help(name)` shows the types as well."""
 
 
 def api() -> str:
-    """Every exported name, with its arguments and its docstring."""
-    blocks = [INTRODUCTION, " · ".join(f"[{part}](#{part.replace('.', '')})" for part in PARTS)]
+    """Every exported name, with its arguments and its docstring. One that two parts export stands under the first."""
+    blocks, seen = [INTRODUCTION, " · ".join(f"[{part}](#{part.replace('.', '')})" for part in PARTS)], []
     for part in PARTS:
         module = import_module(part)
         blocks += [f"## {part}", _prose(inspect.getdoc(module) or "")]
-        for room, names in _by_room(module).items():
-            blocks += [f"### {room.capitalize()}"] if room else []
-            for name in names:
-                blocks += _entries(name, getattr(module, name))
+        for name in sorted(module.__all__, key=str.casefold):
+            if (thing := getattr(module, name)) not in seen:
+                blocks += _entries(name, thing)
+                seen.append(thing)
     return "\n\n".join(blocks) + "\n"
-
-
-def _by_room(module: ModuleType) -> dict[str, list[str]]:
-    rooms: dict[str, list[str]] = {room: [] for room in ["", *ROOMS]}
-    for name in sorted(module.__all__, key=str.casefold):
-        home = getattr(getattr(module, name), "__module__", "").split(".")
-        rooms[next((room for room in ROOMS if room in home), "")].append(name)
-    return {room: names for room, names in rooms.items() if names}
 
 
 def _entries(name: str, thing: object) -> Iterator[str]:

@@ -1,7 +1,4 @@
-"""Explorers in a real JupyterLab, driven by headless Chromium.
-
-    [panel] = browser.run("from vlmbook import arena", "arena.explore_battles(...)")
-    panel.exercise()
+"""Widgets in a real JupyterLab, driven by headless Chromium.
 
 A process starts one JupyterLab, one kernel and one browser, at its first test. Set VLMBOOK_SCREENSHOTS to a folder to
 see what each step drew.
@@ -16,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-import time
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -25,10 +21,8 @@ import nbformat
 import pytest
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
-from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
-from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import WebDriverWait
 
 PATIENCE = 120  # seconds; only a failing test waits that long
 NOTEBOOK = "window.jupyterapp?.shell.currentWidget"
@@ -36,30 +30,6 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},  # every cell is in the page, even off the screen
     "apputils-extension/notification": {"fetchNews": "false"},
 }
-DRAWN = """
-const view = arguments[0].querySelector('.vb-view');
-const charts = [...view.querySelectorAll('.js-plotly-plot')];
-const is_drawn = charts.every(chart => chart._fullLayout);
-const are_all_there = charts.length == view.querySelectorAll('.vb-chart').length;
-const is_ready = !arguments[0].matches('.vb-busy') && is_drawn && are_all_there;
-return is_ready ? JSON.stringify([
-    [...view.querySelectorAll('.widget-html-content, button')].map(part => part.innerHTML),
-    charts.map(chart => chart.data.filter(trace => trace.visible).map(trace => [trace.x, trace.y])),
-    charts.map(chart => [chart.layout.shapes, chart.textContent]),
-]) : null;
-"""
-POINTS = """
-const chart = arguments[0].querySelector('.js-plotly-plot');
-const found = [];
-for (const trace of chart?.querySelectorAll('.scatterlayer .trace') ?? []) {
-    const texts = trace.__data__[0].trace.hovertext;
-    for (const point of trace.querySelectorAll('.point')) {
-        const name = new DOMParser().parseFromString(texts[point.__data__.i], 'text/html').querySelector('b');
-        found.push([name.textContent, point]);
-    }
-}
-return found;
-"""
 STALL = """
 const original = URL.createObjectURL;  // anywidget calls it as a widget starts
 URL.createObjectURL = blob => {
@@ -68,11 +38,6 @@ URL.createObjectURL = blob => {
 };
 """
 _shots = count(1)
-
-
-def run(*cells):
-    """Runs these cells in place of the last test's, and returns their explorers. The kernel keeps its imports."""
-    return lab().run(*cells)
 
 
 @cache
@@ -105,7 +70,7 @@ class Lab:
         wait = WebDriverWait(None, PATIENCE, 0.05, [StaleElementReferenceException])
         return wait.until(lambda _: condition(), message)
 
-    def run(self, *cells, may_fail=False):
+    def run(self, *cells):
         sources = [{"cell_type": "code", "source": textwrap.dedent(cell).strip()} for cell in cells]
         self.script(
             f"""const model = {NOTEBOOK}.content.model.sharedModel, old = model.cells.length;
@@ -115,30 +80,11 @@ class Lab:
             sources,
         )
         errors = ["\n".join(output["traceback"]) for output in self.outputs() if output["output_type"] == "error"]
-        assert may_fail or not errors, errors[0]
-        return self._panels()
-
-    def reload(self):
-        """Saves the notebook, loads the page again with the kernel running, and returns the explorers."""
-        self.script(f"return {NOTEBOOK}.context.save()")
-        self.driver.refresh()
-        self._wait_for_notebook()
-        return self._panels()
+        assert not errors, errors[0]
 
     def _wait_for_notebook(self):
         self.until(lambda: self.script(f"return {NOTEBOOK}?.sessionContext?.session?.kernel?.status") == "idle")
         self.script("jupyterapp.shell.collapseLeft()")
-
-    def _panels(self):
-        outputs = self.outputs()
-        widgets = sum("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
-        explorers = sum(output.get("data", {}).get("text/plain") == "<Explorer>" for output in outputs)
-        self.until(lambda: len(self.find(".vb-explorer")) == min(widgets, explorers), "an explorer never appeared")
-        panels = [Panel(self, element) for element in self.find(".vb-explorer")]
-        for panel in panels:
-            panel.drawn()
-            panel.screenshot("first")
-        return panels
 
     def stall_next_widget(self):
         """Hold up the next widget's start, as a busy machine does, for longer than anywidget waits."""
@@ -158,152 +104,6 @@ class Lab:
             Path(folder).mkdir(parents=True, exist_ok=True)
             name = "".join(letter if letter.isalnum() else "_" for letter in step)[:40]
             self.driver.save_screenshot(Path(folder) / f"{test}-{next(_shots):02}-{name}.png")
-
-
-class Panel:
-    """One explorer. Each action waits until something else is drawn, and returns the view's text."""
-
-    def __init__(self, lab, element):
-        self.lab, self.element = lab, element
-
-    def find(self, selector):
-        return self.element.find_elements(By.CSS_SELECTOR, selector)
-
-    @property
-    def text(self):
-        """What the view says, apart from its charts and controls."""
-        return "\n".join(filter(None, (part.text for part in self.find(".vb-view :is(.widget-html, .vb-count)"))))
-
-    @property
-    def notices(self):
-        return [notice.text for notice in self.find(".vb-notice")]
-
-    @property
-    def cards(self):
-        return self.find(".vb-card:not(.vb-card .vb-card)")
-
-    def drawn(self):
-        """All that the view shows, once it is at rest."""
-        seen = [None]
-
-        def at_rest():
-            seen.append(self.lab.script(DRAWN, self.element))
-            return seen[-1] == seen[-2] and seen[-1]
-
-        return self.lab.until(at_rest, "the explorer never came to rest")
-
-    def change(self, step, act):
-        before = self.drawn()
-        act()
-        self.lab.until(lambda: self.drawn() != before, f"{step} changed nothing")
-        self.screenshot(step)
-        return self.text
-
-    def screenshot(self, step):
-        if os.environ.get("VLMBOOK_SCREENSHOTS"):
-            self.lab.script("arguments[0].scrollIntoView()", self.element)
-            time.sleep(0.2)
-            self.lab.screenshot(step)
-
-    def control(self, label):
-        """The input of a control, or of a chart's "point" list or a pager's "page" box."""
-        widget = self.element.find_element(By.XPATH, f".//*[text()='{label}']/ancestor::div[1]")
-        return widget.find_element(By.CSS_SELECTOR, "select, input, textarea")
-
-    def options(self, label):
-        return self.lab.script(
-            "return [...arguments[0].options].map(o => o.text.replaceAll('\\xa0', ' '))", self.control(label)
-        )
-
-    def value(self, label):
-        return self.control(label).get_property("value")
-
-    def choose(self, label, option):
-        """Choose one option of a dropdown, or that alone of a multiple choice."""
-        place = self.options(label).index(option)
-        pick = """arguments[0].selectedIndex = arguments[1];
-        arguments[0].dispatchEvent(new Event('change', {bubbles: true}))"""
-        return self.change(f"{label}={option}", lambda: self.lab.script(pick, self.control(label), place))
-
-    def write(self, label, text):
-        """Type over a text box and leave it, without waiting for anything."""
-        self.control(label).send_keys(Keys.CONTROL, "a", Keys.NULL, text, Keys.TAB)
-
-    def type(self, label, text):
-        return self.change(f"{label}={text}", lambda: self.write(label, text))
-
-    def button(self, label, number=0):
-        return self.element.find_elements(By.XPATH, f".//button[normalize-space()='{label}']")[number]
-
-    def press(self, label, number=0):
-        return self.change(label, self.button(label, number).click)
-
-    def points(self):
-        """The names of the first chart's points."""
-        return [name for name, _ in self.lab.script(POINTS, self.element)]
-
-    def hover(self, name):
-        """Move the mouse onto a point, and return the label that appears."""
-        [point, *_] = [point for each, point in self.lab.script(POINTS, self.element) if each == name]
-        self.lab.script("arguments[0].scrollIntoView({block: 'center'})", point)
-
-        def label():
-            ActionChains(self.lab.driver, 0).move_to_element_with_offset(point, 1, 0).move_to_element(point).perform()
-            lines = [line.get_attribute("textContent") for line in self.find(".hovertext .line")]
-            return "\n".join(lines) if lines[:1] == [name] else None
-
-        shown = self.lab.until(label, f"hovering never named {name}; another point may cover it")
-        self.lab.screenshot(f"hover {name}")
-        return shown
-
-    def click(self, name):
-        """Click a point with the mouse."""
-        self.hover(name)
-        return self.change(f"click {name}", ActionChains(self.lab.driver, 0).click().perform)
-
-    @property
-    def marked(self):
-        """The names of the points that stand inside the ring."""
-        ring = self.find(".shapelayer path")
-        centre = _centre(ring[0].rect) if ring else None
-        points = self.lab.script(
-            POINTS.replace("name.textContent, point", "name.textContent, point.getBoundingClientRect().toJSON()"),
-            self.element,
-        )
-        return [name for name, box in points if centre and abs(_centre(box) - centre) < 2.5]
-
-    def exercise(self, skip=(), point=None):
-        """Work every control but those to `skip`, and a point, by default the last. Each must draw something else."""
-        labels = [label.text for label in self.find(".vb-controls label") if label.text]
-        assert labels or self.points(), "there is nothing to work"
-        for label in [label for label in labels if label not in skip]:
-            self._work(label)
-        if self.points():
-            point = point or self.points()[-1]
-            self.click(point)
-            assert point in self.marked
-            self._check()
-
-    def _work(self, label):
-        control = self.control(label)
-        if control.tag_name == "select":
-            options = self.options(label)
-            assert len(options) > 1, f"{label} has nothing else to choose: give it more, or skip it"
-            place = 0 if Select(control).is_multiple else (control.get_property("selectedIndex") + 1) % len(options)
-            self.choose(label, options[place])
-        elif control.get_attribute("type") == "checkbox":
-            self.change(label, control.click)
-        else:
-            self.type(label, f"{self.value(label)} too")
-        self._check()
-
-    def _check(self):
-        assert [problem.text for problem in self.find(".vb-problem")] == []
-        assert "<div" not in self.text and "<img" not in self.text, "HTML is shown as its source"
-
-
-def _centre(box):
-    return complex(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
 def _start_server(home, token):

@@ -17,7 +17,7 @@ PACKAGE = ROOT / "lib" / "vlmbook"
 STUDIES = ["arena", "composition", "robustness", "standard"]
 # A part may import those on earlier lines only.
 LAYERS = [
-    ["aliases", "errors", "progress"],
+    ["errors", "progress"],
     ["data", "stats"],
     ["engine", "display", "datasets"],
     ["models"],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from vlmbook.errors import InputError, StorageError, Unreachable
 
 if TYPE_CHECKING:
-    from vlmbook.data import origin, recorded
+    from vlmbook.data import recorded
     from vlmbook.data.metadata import join_metadata
     from vlmbook.data.results import stamp
     from vlmbook.data.scores import read_scores
@@ -36,7 +36,6 @@ __all__ = [
     "find_slices",
     "join_metadata",
     "load_model",
-    "origin",
     "plot_estimates",
     "read_scores",
     "recorded",
@@ -61,7 +60,6 @@ _HOMES = {
     "compare": "stats.verbs",
     "slopes": "stats.verbs",
     "summarize": "stats.verbs",
-    "origin": "data",
     "recorded": "data",
     "read_scores": "data.scores",
     "stamp": "data.results",

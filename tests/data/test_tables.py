@@ -146,7 +146,7 @@ def test_a_saved_table_keeps_its_values_and_provenance(tmp_path, monkeypatch):
     monkeypatch.setenv("VLMBOOK_RUN", "this")
     table = pd.DataFrame({"model": ["NA", "007"], "negatives": [["a", "b"], []], "correct": [True, False]})
     unstamped = data.load_table(data.save_table(table, tmp_path / "t.parquet", kind="trials"))
-    assert vb.origin(table) == vb.origin(unstamped) == "of unknown origin"
+    assert data.origin(table) == data.origin(unstamped) == "of unknown origin"
     loaded = data.load_table(data.save_table(vb.stamp(table), tmp_path / "t.parquet", kind="trials", seed=3))
     assert loaded.to_dict("list") == table.to_dict("list")
     about = loaded.attrs["vlmbook"]
@@ -156,9 +156,9 @@ def test_a_saved_table_keeps_its_values_and_provenance(tmp_path, monkeypatch):
         3,
         pd.__version__,
     )
-    assert vb.origin(loaded) == "measured in this run"
+    assert data.origin(loaded) == "measured in this run"
     monkeypatch.setenv("VLMBOOK_RUN", "a later one")
-    assert vb.origin(loaded) == f"measured on {about['created'][:10]}"
+    assert data.origin(loaded) == f"measured on {about['created'][:10]}"
 
 
 def test_a_table_of_a_newer_format_is_refused_by_name(tmp_path):

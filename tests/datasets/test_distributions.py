@@ -237,7 +237,7 @@ def test_another_tools_predictions(tree, tmp_path, oracle):
         ["sketches", "dog", True],
     ]
     accuracies = robustness.accuracy(theirs)
-    assert (accuracies.partial.tolist(), vb.origin(accuracies)) == ([False, True], "read from theirs.csv")
+    assert (accuracies.partial.tolist(), data.origin(accuracies)) == ([False, True], "read from theirs.csv")
     assert theirs.path[~theirs.correct].tolist() == [datasets[0].paths[1]]
 
     file.write_text("image,prediction\ncat/0.png,1\ndog/0.png,1\n")

@@ -105,7 +105,8 @@ def line(rng, size, band, members=1):
 def bootstrap(rng, size):
     values = rng.normal(size=(size, 1000))
     draws = stats.bootstrap(lambda weights: weights @ values / weights.sum(axis=1, keepdims=True), size)
-    return covers(*stats.percentile_interval(values.mean(axis=0), draws, size), 0)
+    mean = values.mean(axis=0)
+    return covers(*mean + stats.small_sample_factor(size) * (np.quantile(draws, [0.025, 0.975], axis=0) - mean), 0)
 
 
 def holm(rng, size):

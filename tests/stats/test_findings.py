@@ -1,11 +1,7 @@
 import math
 
-import numpy as np
-import pandas as pd
 import pytest
-from scipy.stats import binom
 from statsmodels.stats.power import NormalIndPower
-from statsmodels.stats.proportion import proportion_confint
 
 from vlmbook import stats
 from vlmbook.stats import Estimate
@@ -53,27 +49,6 @@ def test_the_data_that_would_tell_is_a_power_calculation(comparisons):
     margin = 1.959964 / math.sqrt(50)
     expected = NormalIndPower().solve_power(0.1, alpha=0.05 / comparisons, power=0.8, ratio=0)
     assert Estimate(0, -margin, margin, 50).n_to_show(0.1, comparisons=comparisons) == math.ceil(expected)
-
-
-def lead_of(hits, n, chance, copies=1):
-    rows = pd.DataFrame({"hit": np.arange(n) < hits, "image": range(n)})
-    [row] = stats.proportion(pd.concat([rows] * copies), "hit", cluster="image").itertuples()
-    return stats.lead_over_chance(row.estimate, row.lower, row.upper, row.clusters, chance)
-
-
-@pytest.mark.parametrize(("hits", "n", "chance"), [(3, 6, 0.5), (1, 5, 0.2), (0, 5, 0.2), (5, 20, 0.2), (29, 60, 0.5)])
-def test_the_items_forecast_for_a_share_give_the_promised_power(hits, n, chance):
-    lead = lead_of(hits, n, chance)
-    needed = lead.n_to_show(0.05)
-    outcomes = np.arange(needed + 1)
-    lower, upper = proportion_confint(outcomes, needed, method="wilson")
-    truth = chance + (0.05 if hits / n >= chance else -0.05)
-    power = binom.pmf(outcomes, needed, truth)[(lower > chance) | (upper < chance)].sum()
-    assert power == pytest.approx(0.8, abs=0.025)
-
-
-def test_repeats_of_an_image_do_not_lower_the_images_forecast():
-    assert lead_of(3, 6, 0.5).n_to_show(0.05) == lead_of(3, 6, 0.5, copies=4).n_to_show(0.05) == 783
 
 
 def test_one_rule_for_significance():

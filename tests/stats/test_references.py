@@ -168,5 +168,5 @@ def test_the_bootstrap_of_a_share_is_its_beta_distribution_and_follows_its_seed(
         return weights[:, 0] / weights.sum(axis=1)
 
     draws = stats.bootstrap(share, [7, 13], samples=20_000)
-    assert stats.percentile_interval(0.35, draws) == pytest.approx(scipy_stats.beta(7, 13).interval(0.95), abs=0.005)
+    assert np.quantile(draws, [0.025, 0.975]) == pytest.approx(scipy_stats.beta(7, 13).interval(0.95), abs=0.005)
     assert stats.bootstrap(share, 3, seed=1)[0] == stats.bootstrap(share, 3, seed=1)[0] != stats.bootstrap(share, 3)[0]

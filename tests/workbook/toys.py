@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import vlmbook as vb
-from vlmbook.display.cards import Card, Cards
+from vlmbook.display.cards import Card
 from vlmbook.stats import Finding
 from vlmbook.workbook import book, page, results
 
@@ -113,13 +113,13 @@ def write_outputs(output):
         book.finding(finding("comparison", LONG_NAME, "A lesser comparison holds"), "mine")
         book.finding(finding(study, LONG_NAME, "A lesser thing holds"), "mine")
         book.table(wide, "wide", "A wide table", mine)
-        book.cards(Cards([Card(lines=["A caption as <text>"])] * 3), "cards", "Misses", mine)
+        book.cards(Card(lines=["A caption as <text>"]), "cards", "Misses", mine)
     book.save_page("report", "A report")
 
     book = vb.Workbook(output / "40_compared")
     book.figure(picture(), "differences", "Mine less theirs", mine)
     book.finding([finding("report", "mine", f"Mine is {how}") for how in ("better", "worse")], "differences")
-    book.cards(Cards([Card(lines=["Only <mine> is right"])]), "row", "Sketches: examples", mine, role="detail")
+    book.cards(Card(lines=["Only <mine> is right"]), "row", "Sketches: examples", mine, role="detail")
     book.heading("Each model")
     book.table(wide, "means", "Means", mine)
     sections = [page.Section(folder, results.Contents.read(folder).items) for folder in results.folders(output)]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from vlmbook.display.cards import Card, Cards, Text, Tone, columns
+from vlmbook.display.cards import Card, Text, Tone, columns, grid
 from vlmbook.errors import InputError, unknown
 from vlmbook.progress import headless
 from vlmbook.stats.scores import ITEM, checked_scores
@@ -28,9 +28,9 @@ class Browser:
     per_page: int = 8
 
     def _repr_html_(self) -> str:
-        return (
-            Cards(self.rows, self.card, self.per_page).html() if len(self.rows) else "<p>There are no such items.</p>"
-        )
+        cards = [self.card(row) for _, row in self.rows.head(self.per_page).astype(object).iterrows()]
+        more = f"<p>The first {len(cards)} of {len(self.rows):,}.</p>" if len(cards) < len(self.rows) else ""
+        return grid(cards) + more if cards else "<p>There are no such items.</p>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
         live = {} if headless() else self.widget()._repr_mimebundle_()
@@ -46,15 +46,15 @@ class Browser:
             for name, values in texts.items()
         }
         page = widgets.BoundedIntText(1, min=1, description="page", layout={"width": "170px"})
-        count, grid = widgets.Label(), widgets.GridBox(layout={"grid_gap": "8px"})
+        count, shown = widgets.Label(), widgets.GridBox(layout={"grid_gap": "8px"})
 
-        def press(action: Callable[[pd.Series], object], row: pd.Series, button: Any) -> None:
+        def press(action: Callable[[pd.Series], object], row: pd.Series, _: object) -> None:
             try:
                 action(row)
             except (InputError, OSError) as error:  # which would otherwise go only to Jupyter's log
                 count.value = str(error)
             else:
-                button.disabled = True
+                draw()
 
         def draw(_: object = None) -> None:
             kept = pd.Series(True, texts.index)
@@ -69,13 +69,13 @@ class Browser:
                 for button, action in zip(buttons, self.buttons.values(), strict=True):
                     button.on_click(partial(press, action, row))
                 boxes.append(widgets.VBox([widgets.HTML(cards[-1].html()), *buttons]))
-            grid.layout.grid_template_columns, grid.children = columns(cards), boxes
+            shown.layout.grid_template_columns, shown.children = columns(cards), boxes
 
         for menu in menus.values():
             menu.observe(lambda _: draw() if page.value == 1 else page.set_trait("value", 1), "value")
         page.observe(draw, "value")
         draw()
-        return widgets.VBox([widgets.HBox([*menus.values(), page, count], layout={"flex_flow": "row wrap"}), grid])
+        return widgets.VBox([widgets.HBox([*menus.values(), page, count], layout={"flex_flow": "row wrap"}), shown])
 
 
 def browse(

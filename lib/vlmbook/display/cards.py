@@ -1,23 +1,18 @@
-"""Photo cards as HTML, for explorers and the page. Captions are text, and a user's text stays text."""
+"""Photo cards as HTML, for notebooks and the page. Captions are text, and a user's text stays text."""
 
 import base64
 import html
 import io
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
-
-import pandas as pd
+from typing import Literal
 
 from vlmbook.data import as_list, open_image
 from vlmbook.data.files import PathLike
 from vlmbook.display.render import NO_MATH
 from vlmbook.errors import InputError
-
-if TYPE_CHECKING:
-    from vlmbook.display.controls import Button
 
 Tone = Literal["plain", "good", "bad", "muted"]
 
@@ -57,7 +52,7 @@ class Text:
 class Card:
     """A title, photos and lines of text; then `sides`, such as a battle's two answers; then `notes`.
 
-    A photo that cannot be read is named in its place. `buttons` work in an explorer, and are left off a page.
+    A photo that cannot be read is named in its place.
     """
 
     images: PathLike | Sequence[PathLike] | None = None
@@ -65,7 +60,6 @@ class Card:
     title: str = ""
     sides: Sequence["Card"] = ()
     notes: Sequence[str | Text] = ()
-    buttons: Sequence["Button"] = ()
 
     def html(self, layout: str = "") -> str:
         """The card as HTML, with `layout` added to its style."""
@@ -74,44 +68,6 @@ class Card:
         sides = "".join(side.html("flex:1 1 260px") for side in self.sides)
         body = title + _row(photos) + _lines(self.lines) + _row(sides) + _lines(self.notes)
         return f'<div class="vb-card {NO_MATH}" style="{_FRAME};{_PAPER};{layout}">{body}</div>'
-
-    def _repr_html_(self) -> str:
-        return self.html()
-
-
-@dataclass(frozen=True)
-class Cards:
-    """Cards in pages: a list of them, or a table and a function that makes the card for one row.
-
-    Only the rows on a page that is shown are made into cards, so the table may be of any length.
-    """
-
-    items: pd.DataFrame | Sequence[Card] = field(repr=False)
-    make: Callable[[pd.Series], Card] | None = None
-    per_page: int = 8
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def page(self, number: int) -> list[Card]:
-        """The cards on a page, counting pages from 0."""
-        start = number * self.per_page
-        items = self.items[start : start + self.per_page]
-        if not isinstance(items, pd.DataFrame):
-            return list(items)
-        if self.make is None:
-            raise InputError("Cards from a table need a function that makes the card for a row: give it as make=.")
-        return [self.make(row) for _, row in items.astype(object).iterrows()]
-
-    def html(self, most: int | None = None) -> str:
-        """The first page, and further pages folded beneath it until they hold `most` cards. It needs no script."""
-        shown = ""
-        count = 0
-        for number, start in enumerate(range(0, min(len(self), most or self.per_page), self.per_page)):
-            count = min(start + self.per_page, len(self))
-            page = grid(self.page(number))
-            shown += _folded(f"{start + 1:,} to {count:,} of {len(self):,}", page) if number else page
-        return shown + (f"<p>The first {count:,} of {len(self):,}.</p>" if count < len(self) else "")
 
     def _repr_html_(self) -> str:
         return self.html()

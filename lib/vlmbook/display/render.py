@@ -1,6 +1,5 @@
 """Figures and tables as PNG, HTML, CSV and LaTeX. Users' text stays text in each."""
 
-import base64
 import html
 import io
 from collections.abc import Mapping
@@ -43,11 +42,8 @@ def show(bundle: Mapping[str, object], metadata: Mapping[str, object] | None = N
         print(bundle["text/plain"])
 
 
-def settle(figure: Figure, dpi: int, *, trim: bool = True) -> Bbox:
-    """Lay a figure out once and for all, and return the box around it, so that each format takes a single draw.
-
-    Without `trim`, the box keeps the blank margins, which is quicker than measuring the axes again.
-    """
+def settle(figure: Figure, dpi: int) -> Bbox:
+    """Lay a figure out once and for all, and return the box around it, so that each format takes a single draw."""
     figure.set_dpi(dpi)  # the width of hinted text depends on it
     if layout := figure.get_layout_engine():
         layout.execute(figure)
@@ -56,14 +52,7 @@ def settle(figure: Figure, dpi: int, *, trim: bool = True) -> Bbox:
     for legend in figure.legends:
         if legend.get_bbox_to_anchor() is figure.bbox:  # which would follow the box down, onto a footer
             legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
-    if trim:
-        return figure.get_tightbbox().padded(0.1)
-    overhanging = [part.get_window_extent() for part in (*figure.legends, *figure.texts)]
-    return Bbox.union([figure.bbox, *overhanging]).transformed(figure.dpi_scale_trans.inverted())
-
-
-def png(figure: Figure, dpi: int = 100, box: Bbox | None = None) -> bytes:
-    return drawn(figure, box or settle(figure, dpi), format="png", dpi=dpi)
+    return figure.get_tightbbox().padded(0.1)
 
 
 def drawn(figure: Figure, box: Bbox, **options: Any) -> bytes:
@@ -72,11 +61,6 @@ def drawn(figure: Figure, box: Bbox, **options: Any) -> bytes:
     with rc_context(_NO_LAYOUT):
         figure.savefig(buffer, bbox_inches=box, **options)
     return buffer.getvalue()
-
-
-def image_html(picture: bytes, alt: str = "") -> str:
-    source = "data:image/png;base64," + base64.b64encode(picture).decode()
-    return f'<img src="{source}" alt="{html.escape(alt)}" style="max-width:100%">'
 
 
 def text_html(text: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vlmbook.stats.estimates import ALPHA, Z, t_quantile
+from vlmbook.stats.estimates import Z, t_quantile
 
 MIN_UNITS = 5
 _WEIGHTS_AT_ONCE = 4_000_000
@@ -33,13 +33,3 @@ def small_sample_factor(units: ArrayLike) -> np.ndarray:
     """How much to widen a bootstrap over few units: to Student's t, and to an unbiased variance."""
     count = np.maximum(units, MIN_UNITS)
     return t_quantile(count - 1) / Z * np.sqrt((count + 1) / (count - 1))
-
-
-def percentile_interval(
-    estimate: ArrayLike, draws: np.ndarray, units: ArrayLike | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The middle 95% of the draws, reaching at least to the estimate. Given the number of `units`, it is widened."""
-    estimate = np.asarray(estimate, float)
-    lower, upper = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
-    widening = 1 if units is None else small_sample_factor(units)
-    return estimate - widening * np.maximum(estimate - lower, 0), estimate + widening * np.maximum(upper - estimate, 0)

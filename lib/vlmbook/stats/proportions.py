@@ -1,14 +1,11 @@
 """Intervals for a share of hits: of independent items, of items in clusters, and between two samples."""
 
-import math
-from dataclasses import dataclass, field
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from vlmbook.stats.clusters import Columns, Means, grouped_means
-from vlmbook.stats.estimates import ALPHA, POWER, Estimate, Z, t_quantile
+from vlmbook.stats.estimates import ALPHA, Z, t_quantile
 
 _FEW_ITEMS = 5
 
@@ -79,27 +76,3 @@ def effective_size(means: Means) -> np.ndarray:
     rarer_clusters = means.clusters * np.minimum(share, 1 - share)
     worst_case_weight = 1 / (1 + rarer_clusters)
     return 1 / (worst_case_weight / means.worst_case_n + (1 - worst_case_weight) / observed_n)
-
-
-def lead_over_chance(share: float, lower: float, upper: float, n: int, chance: float, p: float = math.nan) -> Estimate:
-    """How far a share, with its interval from `proportion`, stands above `chance`. `n` counts the clusters."""
-    return _Lead(share - chance, lower - chance, upper - chance, n, p, chance=chance)
-
-
-@dataclass(frozen=True)
-class _Lead(Estimate):
-    chance: float = field(kw_only=True)
-
-    def n_to_show(self, effect: float, *, comparisons: int = 1) -> int:
-        """The score test's sample size. Wilson's interval on few items is too narrow to scale up by the root of n."""
-        from statsmodels.stats.power import normal_sample_size_one_tail
-
-        def spread(lead: float) -> float:
-            share = min(max(self.chance + lead, 0), 1)
-            return math.sqrt(share * (1 - share))
-
-        far_end = max(self.lower, self.upper, key=lambda end: abs(end - self.value))
-        effective_n = (Z * spread(far_end) / (far_end - self.value)) ** 2  # Wilson's formula, solved for n
-        spreads = {"std_null": spread(0), "std_alternative": spread(math.copysign(effect, self.value))}
-        independent = normal_sample_size_one_tail(abs(effect), POWER, ALPHA / 2 / comparisons, **spreads)
-        return math.ceil(independent * self.n / effective_n)

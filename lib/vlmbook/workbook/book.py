@@ -156,7 +156,7 @@ class Workbook:
         whole.text(0.005, -0.005, wrapped, size=7, color="#666666", va="top", parse_math=False)
         plt.close(whole)
         box = render.settle(whole, dpi)
-        picture = render.png(whole, dpi, box)
+        picture = render.drawn(whole, box, format="png", dpi=dpi)
         bundle = {"image/png": base64.b64encode(picture).decode(), "text/plain": f"{title}. {item.footer}"}
         render.show(bundle, {"image/png": {"width": round(whole.get_figwidth() * 90)}})
         if how:
