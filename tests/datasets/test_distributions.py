@@ -15,7 +15,7 @@ from scipy.io import savemat
 
 import vlmbook as vb
 from tests.robustness.conftest import Classifier
-from vlmbook import InputError, Unreachable, robustness
+from vlmbook import InputError, Unreachable, data, robustness
 from vlmbook.datasets import imagenet
 
 from .test_layouts import GOLDFISH, STINGRAY, TENCH, labels, write_export
