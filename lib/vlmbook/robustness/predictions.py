@@ -22,8 +22,8 @@ def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
     `n` counts the images that were used, `missing` those with no score, and `skipped` the unreadable ones.
     `partial` marks a result on less than the whole dataset.
     """
-    rows = []
-    for (model, dataset), group in checked(predictions).groupby(["model", "dataset"], sort=False, observed=True):
+    scores, rows = checked(predictions).astype({"item": object}), []  # pandas matches Arrow's strings one by one
+    for (model, dataset), group in scores.groupby(["model", "dataset"], sort=False, observed=True):
         first, top1, scored = group.iloc[0], summarize(group).iloc[0], group.dropna(subset="score")
         images, skipped = scored.item.nunique(), first.get("skipped", 0)
         row = {"model": model, "source": first.get("source", "unknown"), "dataset": dataset, "n": top1.n}
