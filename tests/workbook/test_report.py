@@ -80,18 +80,19 @@ def test_chat_models_are_looked_up_in_the_public_arenas(tmp_path, monkeypatch):
     assert not re.search('href="[^#]', page) and page.count(" src=") == page.count('src="data:image/png') > 0
 
 
-def test_a_new_user_compares_two_models_on_own_folders_and_captions(tmp_path, monkeypatch, tiny_spec, generative_spec):
+def test_a_new_user_compares_a_methods_runs_with_a_model_on_own_folders_and_captions(tmp_path, monkeypatch, tiny_spec):
     assert main(["init", str(tmp_path)]) == 0
     monkeypatch.chdir(tmp_path)
-    for label in ("cat", "dog"):
-        Path("pets", label).mkdir(parents=True)
-        photos = tiny.photos(Path("pets", label), 5 + (label == "dog"))
+    for seed, folder in enumerate(["day/cat", "day/dog", "night/cat", "night/dog"]):
+        photos = tiny.photos(Path(folder), 6, seed)
     pd.DataFrame({"image": photos, "caption": "a dog", "negative": "a cat"}).to_csv("mine.csv", index=False)
-    settings = ["datasets=pets", "trials=mine.csv", "images=.", "language_models=[]", "show_photos=false"]
-    only = ["--only", "10,30,40"]
-    assert main(["report", *only, "--models", f"{tiny_spec},{generative_spec}", "--set", *settings]) == 0
-    gaps = pd.read_csv("figures/40_model_report/differences.csv")
-    assert gaps[["model", "baseline", "dataset"]].to_numpy().tolist() == [
-        ["tiny", "writer", n] for n in ("pets", "mine.csv")
-    ]
+    runs = "+".join(f"hf:{tiny.open_clip_folder(Path(f'seed{seed}'), seed)}" for seed in (1, 2))
+    settings = ["datasets=day,night", "trials=mine.csv", "images=.", "show_photos=false"]
+    settings += ["backbones=[]", "language_models=[]", f"encoder={tiny_spec}"]
+    assert main(["report", "--models", f"mine={runs},{tiny_spec}", "--set", *settings]) == 0
+
+    gaps = pd.read_csv("figures/40_model_report/differences.csv")[["model", "baseline", "dataset", "runs", "n"]]
+    sizes = {"day": 12, "night": 12, "mine.csv": 6}
+    assert gaps.to_numpy().tolist() == [["mine", "tiny", dataset, 2, n] for dataset, n in sizes.items()]
+    assert "data:image/jpeg" in Path("figures/index.html").read_text()
     assert "data:image/jpeg" not in Path("figures/40_model_report/report.html").read_text()

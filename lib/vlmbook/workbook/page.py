@@ -139,7 +139,7 @@ def write_alone(page: Item, sections: Sequence[Section], status: Status) -> Path
 def _render(path: Path, title: str, sections: Sequence[Section], status: Status, provenance: str) -> Path:
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["prose"] = lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    environment.filters["prose"] = lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
     environment.globals |= {"link": _link, "anchor": _anchor, "embedded": _embedded}
     made = sections[0].run if provenance else None
     html = environment.get_template("page.html").render(
