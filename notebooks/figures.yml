@@ -51,6 +51,7 @@ full:
   31_skill_load:
   32_integration_gap:
   33_perplexity_audit:
+  42_standard_table: {models: [siglip2-base, siglip-base], precision: auto}
 
 # The papers' own protocols. This wants a GPU, and downloads tens of gigabytes.
 paper:
@@ -73,3 +74,8 @@ paper:
   31_skill_load: {levels: [OA, OR, OAR], outcome: correct, recorded: composition_results}
   32_integration_gap:
   33_perplexity_audit:
+  42_standard_table:
+    retrieval: [coco, wds/flickr30k]
+    zero_shot: [imagenet, wds/vtab/cifar100]
+    probes: [wds/vtab/cifar100]
+    precision: auto
