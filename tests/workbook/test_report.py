@@ -76,7 +76,7 @@ def test_chat_models_are_looked_up_in_the_public_arenas(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert main(["report", "--models", "gpt-4o,aria"]) == 0
     page = Path("figures/40_model_report/report.html").read_text()
-    assert re.search(r"gpt-4o is better than aria by \d+ Elo", page) and pd.__version__ in page
+    assert re.search(r"gpt-4o is better than aria on .* by 183 Elo", page) and pd.__version__ in page
     assert not re.search('href="[^#]', page) and page.count(" src=") == page.count('src="data:image/png') > 0
 
 
