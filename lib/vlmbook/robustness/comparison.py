@@ -84,10 +84,18 @@ class Comparison:
         narrowed = f"{self.reference}_on_{shift}"
         return narrowed if (table.dataset == narrowed).any() else self.reference
 
-    def class_drops(self, model: str, shift: str) -> pd.DataFrame:
-        """Estimates of what each class loses under a shift, the largest first. The intervals hold for all at once."""
-        own = data.select(self.predictions, model=model).dropna(subset="score")
-        return class_drops(own[own.dataset == self.reference_for(shift, own)], data.select(own, dataset=shift))
+    def class_drops(self, model: str | None = None, shift: str | None = None) -> pd.DataFrame:
+        """Estimates of what each class loses under a shift, the largest first. The intervals hold for all at once.
+
+        By default they are of the first model on its hardest shift, and there are none without its predictions.
+        """
+        own = data.select(self.predictions, model=model or self.rivals[:1]).dropna(subset="score")
+        shifted = data.select(own[own.dataset.isin(self.shifts)], dataset=shift)
+        if shifted.empty:
+            return pd.DataFrame()
+        hardest = str(shifted.groupby("dataset").score.mean().idxmin())
+        drops = class_drops(own[own.dataset == self.reference_for(hardest, own)], own[own.dataset == hardest])
+        return drops.assign(shift=title(hardest))
 
 
 def load_comparison(

@@ -173,7 +173,10 @@ class Workbook:
         """Show a table, and save it as CSV and LaTeX. One that rests on no other is a detail.
 
         Estimates are shown and typeset as `tabulate` gives them, and the CSV keeps their full numbers.
+        A table with no rows is left out.
         """
+        if len(table) == 0:
+            return
         item = _output("table", name, title, tables, how, role or (None if tables else "detail"))
         shown = tabulate(table) if {"estimate", "lower", "upper"} <= set(table) else table
         self._show_html(item, render.table_html(shown))
