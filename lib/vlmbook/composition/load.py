@@ -9,6 +9,7 @@ from vlmbook.composition.tables import COUNTS, DESIGNS, LEVELS, POOLED, SKILLS, 
 from vlmbook.stats.verbs import slopes as fit_slopes
 
 LADDER = "ladder"  # the `level` of a slope that was fitted within ladders
+SLOPES = 18  # of each skill on each count, in the regression and within ladders
 STARS = {0.001: "**", 0.005: "*"}  # the paper's thresholds
 DAGGER = "†"
 TOLD = ["higher", "lower"]
@@ -66,10 +67,15 @@ def fair_outcome(results: pd.DataFrame) -> str:
 
 
 def both_loads(results: pd.DataFrame, outcome: str, level: str = POOLED) -> pd.DataFrame:
-    """One model's slopes from the regression and from any ladders, corrected together."""
+    """One model's slopes from the regression and from any ladders, corrected together.
+
+    The correction is for all 18 even without ladders. For nine, a model with no load gets a finding in 6% of runs.
+    """
     fits = [skill_load(results, outcome=outcome, pool=level == POOLED)]
     fits += [ladder_load(results, outcome=outcome)] if results.setting.eq(LADDER).any() else []
-    return stats.with_verdicts(pd.concat(fits, ignore_index=True))
+    slopes = pd.concat(fits, ignore_index=True)
+    untested = slopes.iloc[[0] * (SLOPES - slopes.p.count())].assign(p=1.0)
+    return stats.with_verdicts(pd.concat([slopes, untested], ignore_index=True))[: len(slopes)]
 
 
 def length_findings(results: pd.DataFrame) -> list[stats.Finding]:
@@ -87,7 +93,7 @@ def length_findings(results: pd.DataFrame) -> list[stats.Finding]:
         slopes = slopes.assign(blank=slopes.estimate.isna()).sort_values(["blank", "load", "p"], ascending=[1, 0, 1])
         within, told = slopes[slopes.level == LADDER], slopes[slopes.verdict.isin(TOLD)]
         for _, slope in (told if len(told) else (within if len(within) else slopes).head(1)).iterrows():
-            finding = _finding(slope, outcome, slopes.p.count())
+            finding = _finding(slope, outcome)
             if len(told) and slope.level != LADDER:
                 check = _on_ladders(within[(within.skill == slope.skill) & (within.term == slope.term)])
                 text = f"{finding} That compares different photos and words, so length may not be the cause. {check}"
@@ -96,7 +102,7 @@ def length_findings(results: pd.DataFrame) -> list[stats.Finding]:
     return findings
 
 
-def _finding(slope: pd.Series, outcome: str, comparisons: int) -> stats.Finding:
+def _finding(slope: pd.Series, outcome: str) -> stats.Finding:
     measure = f"{slope.skill} recall" if outcome == "correct" else f"share of {slope.skill} negatives beaten"
     where = TITLES.get(slope.dataset, slope.dataset) + " within ladders" * (slope.level == LADDER)
     subject, added = f"{slope.model}'s {measure} on {where}", f"each added {slope.term[:-1]} ({slope.load}-load)"
@@ -110,7 +116,7 @@ def _finding(slope: pd.Series, outcome: str, comparisons: int) -> stats.Finding:
         level=f"With {added}, {subject} hardly changes",
         items="images",
         matters=slope.matters,
-        comparisons=max(comparisons, 1),
+        comparisons=SLOPES,
     )
 
 
