@@ -90,7 +90,7 @@ class NoLoad:
     "options", [{"per_image": 0.2}, {"per_image": 3}, {"per_image": 6, "design": "paper"}], ids=str
 )
 def test_a_model_with_no_load_is_seldom_told_of_one(tri_he, options):
-    model, runs = NoLoad(composition.skill_trials(tri_he, **options)), 100
+    model, runs = NoLoad(composition.skill_trials(tri_he, **options)), 300
     told = [
         any(" falls by" in f or " rises by" in f for f in composition.length_findings(model.results(seed)))
         for seed in range(runs)

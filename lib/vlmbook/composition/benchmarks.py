@@ -43,7 +43,7 @@ def under_its_rule(table: pd.DataFrame, file: str, where: str) -> tuple[pd.DataF
 
 def _valse(table: pd.DataFrame, stem: str, where: str) -> pd.DataFrame:
     column = table["mturk" if "mturk" in table else "mturk_caption"]
-    votes = data.texts(column).str.extract(r"""(?:^|caption["']:\s*)(\d+)""")[0].astype(float)
+    votes = data.texts(column).str.extract(r"""(?:^|caption["']:[\s"']*)(\d+)""")[0].astype(float)
     if votes.isna().any() or votes.max() < 2:
         raise InputError(
             f"{where}: each entry needs its votes under mturk, and some entry two or more for its caption."

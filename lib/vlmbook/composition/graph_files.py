@@ -7,6 +7,7 @@ import warnings
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import ijson
 
@@ -229,7 +230,7 @@ def _members(file: Path) -> Iterator[tuple[str | None, object]]:
             items = ((None, item) for item in ijson.items(stream, "item", use_float=True))
             yield from ijson.kvitems(stream, "", use_float=True) if start[:1] == b"{" else items
         elif start[:1] == b"{":
-            objects: deque[list] = deque(maxlen=1)  # the outermost comes last, and its list keeps a repeated id
+            objects: Any = deque(maxlen=1)  # the outermost comes last, and its list keeps a repeated id
             json.loads(stream.read().decode(), object_pairs_hook=lambda pairs: objects.append(pairs) or dict(pairs))
             yield from objects.pop()
         else:

@@ -87,4 +87,4 @@ def _matches(marks: pd.DataFrame, image: str, digest: int) -> pd.Series:
 
 def _ids(images: pd.Series) -> pd.Series:
     """Without the apostrophe that guards a formula, or the leading zeros that a spreadsheet drops from a number."""
-    return data.texts(images).str.removeprefix("'").str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True)
+    return data.names(images).str.removeprefix("'").str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True)

@@ -50,7 +50,8 @@ def score(
     `score` is 1, and `correct` true, if the caption scored above every negative. `margin` is its lead over the best,
     whose place is `rival`. `beaten` is the share that scored below it, and `chosen` the text that won.
     """
-    scorer, trials = as_model(model), checked(trials, [])
+    scorer: Any = as_model(model)
+    trials = checked(trials, [])
     if "path" not in trials and "image" in trials:
         trials = trials.assign(path=trials.image.map(str))
     if "path" in trials and trials.path.isna().any():

@@ -48,7 +48,7 @@ def _written_again(rows: pd.DataFrame, dataset: str) -> pd.DataFrame:
     seen = [graph for graph in graphs if graph.image in images]
     versions = rows.get("version", pd.Series(index=rows.index)).fillna(DESIGNS["paper"])
     for (version, setting), some in rows.groupby([versions, rows.setting.replace("decomposed", "composed")]):
-        options = {"version": int(version), "levels": list(some.level.unique())}
+        options: dict = {"version": int(version), "levels": list(some.level.unique())}
         captions = int(some.drop_duplicates(CAPTION).groupby("image").size().max())
         if setting == "composed":
             tables.append(integration_trials(seen, per_image=captions, **options))

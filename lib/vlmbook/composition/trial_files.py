@@ -106,7 +106,8 @@ def _rows(table: pd.DataFrame, where: str) -> pd.DataFrame:
     false, true = ([column for column in table if pattern.fullmatch(column)] for pattern in (_NEGATIVE, _TRUE))
     if missing := [name for name in ("image", "caption") if name not in table] + ["negative"] * (not false):
         raise data.missing_columns(table, where, missing)
-    require_filled(table, "image", where)
+    for column in ("image", "caption"):
+        require_filled(table, column, where)
     truths, negatives = _texts(table, sorted(true, key="caption".__ne__), where), _texts(table, false, where)
     for row, own, others in zip(table.index, truths, negatives, strict=True):
         if not set(own).isdisjoint(others):

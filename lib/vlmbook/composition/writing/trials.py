@@ -43,7 +43,7 @@ def write_trials(
     integration_captions: captions for each image, each asked about whole (composed) and in parts (decomposed).
     balanced_by: a language model's name, with which to `balance` skill trials of the paper's design.
     """
-    spares = {"candidates": SPARE_NEGATIVES} if balanced_by else {}
+    spares: dict[str, Any] = {"candidates": SPARE_NEGATIVES} if balanced_by else {}
     options |= {"version": _version(**options, **spares), "design": None}
     is_spread = options["version"] == DESIGNS["natural"] and n is not None and n > 0
     wanted = max(n or 0, BALANCED_AMONG) if is_spread else n
