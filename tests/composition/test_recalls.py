@@ -35,11 +35,12 @@ def test_the_headline_names_the_skill_at_which_a_model_is_unusually_weak(peers):
 
 
 @pytest.mark.slow
-def test_a_model_like_the_recorded_ones_is_seldom_told_of_a_weak_skill_though_its_skills_differ(peers):
+def test_a_model_like_the_recorded_ones_is_told_of_a_weak_skill_only_at_the_nominal_rate(peers):
     rng = np.random.default_rng(0)
     runs = pd.concat([peers.assign(model=f"m{n}", correct=rng.random(len(peers)) < peers.ease) for n in range(200)])
     told = {finding.model for finding in composition.skill_findings(runs) if " than recorded" in finding}
-    assert np.ptp(runs.groupby("skill").correct.mean()) > 0.15 and len(told) <= 0.05 * 200
+    assert np.ptp(runs.groupby("skill").correct.mean()) > 0.15
+    assert stats.binomtest(len(told), 200, 0.05, alternative="greater").pvalue > 0.05
 
 
 def test_other_trials_get_their_recall_beside_chance():

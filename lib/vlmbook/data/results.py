@@ -53,7 +53,7 @@ def as_scores(table: pd.DataFrame, dataset: str = "") -> pd.DataFrame:
             table = table.rename(columns={"score": "similarity"})
         keys = table.filter(_TRIAL).astype("string").fillna("")
         keys = keys.assign(digest=digests(table) if {"caption", "negatives"} <= set(table) else table.get("digest", ""))
-        item = ["/".join(map(str, row)) for row in keys.itertuples(index=False)]
+        item = list(map("/".join, zip(*(keys[name].astype(str).tolist() for name in keys), strict=True)))
         added = {"item": item, "score": table["correct"].astype(float), "cluster": table["image"]}
         added |= {"chance": 1 / table["choices"]} if "choices" in table else {}
     elif {"image", "correct"} <= set(table):

@@ -26,8 +26,9 @@ def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
     scores = checked_scores(scores)
     by, found = facets(scores, by), []
     for name, dataset, scale in scales(scores):
+        items_of = dataset["item"].astype(object)  # `isin` is ten times slower on Arrow's strings
         for model, own in dataset.groupby("model", sort=False, observed=True):
-            lacking = dataset[~dataset["item"].isin(own["item"])].drop_duplicates("item").assign(score=np.nan)
+            lacking = dataset[~items_of.isin(items_of[own.index])].drop_duplicates("item").assign(score=np.nan)
             for facet, rows in groups(pd.concat([own, lacking]), by):
                 if rows["model"].ne(model).all():
                     continue
