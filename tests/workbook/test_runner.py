@@ -196,6 +196,19 @@ def test_init_copies_the_notebooks_and_keeps_edits(tmp_path):
     assert main(["init", str(tmp_path)]) == 0 and (tmp_path / "notebooks/figures.yml").read_text() == "mine"
 
 
+def test_an_earlier_versions_notebooks_stop_the_run_with_a_remedy_that_works(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    main(["init", "."])
+    (tmp_path / "notebooks/figures.yml").write_text(
+        "default: {10_zero_shot: {typical_seconds: 200}, 21_elo_leaderboard: }"
+    )
+    assert main(["figures", "--only", "21"]) == 2 and not (tmp_path / "figures").exists()
+    remedy = capsys.readouterr().err.split("`")[1].split(maxsplit=2)
+    (tmp_path / "notebooks").rename(tmp_path / "earlier")
+    assert main(remedy[1:]) == 0
+    assert [step.name for step in plan(tmp_path / "notebooks", only=["21"])] == ["21_elo_leaderboard"]
+
+
 @pytest.fixture
 def make(tmp_path):
     """Runs the Makefile with a `vlmbook` that prints its arguments."""

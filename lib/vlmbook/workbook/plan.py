@@ -60,6 +60,11 @@ def plan(
     `known` gives the spec of each model that was measured before, so that `models` may name it alone.
     """
     profiles = read_yaml(existing_file(folder / PROFILES))
+    if b"typical_seconds:" in (folder / PROFILES).read_bytes():  # only the first release's copies hold it
+        raise InputError(
+            f"The notebooks in {folder.resolve()} are an earlier version's, and call functions that are gone. Rename "
+            f"that folder, run `vlmbook init {folder.resolve().parent}`, and carry over any changes that you made."
+        )
     if profile not in profiles:
         raise unknown("profile", profile, profiles)
     notebooks = {path.stem: path for path in sorted(folder.glob("[!.]*.ipynb"))}
@@ -158,7 +163,6 @@ def _step(path: Path, parameters: dict[str, object]) -> Step:
             with suppress(ValueError):  # it is computed
                 defaults[name] = ast.literal_eval(statement.value)
 
-    parameters.pop("typical_seconds", None)  # the profiles that `init` has copied for users hold it
     for name, value in parameters.items():
         if name not in defaults:
             raise unknown(f"parameter of {path.stem}:", name, defaults)
