@@ -109,7 +109,10 @@ def _init(arguments: argparse.Namespace) -> None:
     target = arguments.folder / "notebooks"
     for source in sorted(path for path in bundled("notebooks").iterdir() if path.suffix in (".ipynb", ".yml")):
         if (target / source.name).exists():
-            print(f"Kept your {target / source.name}")
+            is_same = (target / source.name).read_bytes() == source.read_bytes()
+            print(
+                f"Kept your {target / source.name}" + ("" if is_same else ". To renew it, move it and run init again.")
+            )
             continue
         with publishing(target / source.name) as draft:
             shutil.copyfile(source, draft)

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.arena.helpers import table
-from vlmbook import InputError, arena, origin
+from vlmbook import InputError, arena
 from vlmbook.arena.battles import REFERENCE, instruction_codes
+from vlmbook.data import origin
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*taken as independent")
 EXPECTED = [["x", "y", "a"], ["y", "z", "b"], ["z", "x", "tie"]]

@@ -48,7 +48,7 @@ class _Writer:
     start: int
     position: int  # of the token at `start`
     room: int
-    rules: Callable[[Tensor, Tensor], Tensor]  # the model's own, such as a penalty on repetition
+    rules: Any  # the model's own, such as a penalty on repetition
 
 
 class Decoder:
@@ -181,6 +181,7 @@ class Decoder:
         logits = torch.stack([prefix.logits for prefix in prefixes])
         stored = [_stacked(prefixes, layer, kept) for layer in range(len(prefixes[0].cache.layers))]
         prefixes.clear()
+        step, going = 0, list[int]()
 
         def update(keys: Tensor, values: Tensor, layer: int, *_: object, **__: object) -> list[Tensor]:
             if step % _GROWTH == 0:

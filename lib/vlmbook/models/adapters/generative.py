@@ -47,7 +47,7 @@ log = logging.getLogger("vlmbook")
 
 def configured(recipe: Recipe, tiling: bool | None = None) -> Recipe:
     """The recipe, with what its processor and template settle among the options that key its rows and replies."""
-    processor = recipe.held[1] if recipe.held else _processor(recipe)
+    processor: Any = recipe.held[1] if recipe.held else _processor(recipe)
     template, options = Template(processor, recipe.name), dict(recipe.options)
     if template.reasons:
         options["reasoning"] = "marked"
