@@ -41,7 +41,7 @@ def stamp(table: pd.DataFrame, origin: str | Path | pd.DataFrame = "measured") -
 
 
 def _distinct(origins: pd.Series) -> str:
-    return " and ".join(origins.fillna(UNKNOWN_ORIGIN).unique())
+    return " and ".join(origins.astype(object).fillna(UNKNOWN_ORIGIN).unique())
 
 
 def as_scores(table: pd.DataFrame, dataset: str = "") -> pd.DataFrame:
@@ -84,6 +84,9 @@ def save_table(table: pd.DataFrame, path: PathLike, *, kind: str, **about: objec
     bare.attrs = {}
     if "origin" in about and "origin" in bare:
         bare["origin"] = about["origin"]
+    for name, values in bare.loc[:, bare.dtypes.eq("object")].items():
+        if values.dropna().map(lambda value: isinstance(value, str)).nunique() > 1:  # a Parquet column has one type
+            bare[name] = values.map(str, na_action="ignore")
     arrow = pa.Table.from_pandas(bare, preserve_index=any(table.index.names))
     inherited = {"origin": "measured" if origin(table) == MEASURED_NOW else origin(table)}
     inherited |= {"title": table.attrs["title"]} if "title" in table.attrs else {}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from vlmbook.display.cards import Card, Text, Tone, columns, grid
 from vlmbook.errors import InputError, unknown
 from vlmbook.progress import headless
-from vlmbook.stats.scores import ITEM, checked_scores
+from vlmbook.stats.scores import ITEM, checked_scores, scales
 
 _MENUS = ["dataset", "model", "better", "skill", "family", "label"]
 _ABOUT_THE_ITEM = ["prompt", "question", "caption", "negatives", "label", "reference", "skill", "family"]
@@ -97,56 +98,57 @@ def browse(
 
     >>> vb.browse(scores.query("label == 'dog'"), "mine", "base")
     """
+    graded = set()  # datasets on which a score of 1 is no hit
     if card is not None or scores.empty:
         rows = scores.reset_index(drop=True)
     else:
         rows = checked_scores(scores)
         for model in {a, b} - {None, *rows["model"]}:
             raise unknown("model", model, map(str, rows["model"].unique()))
-        rows = _worst_first(rows[rows["model"].isin([a, b])] if a or b else rows)
-        rows = _disagreements(rows, a, b) if a and b else rows
+        merit = rows["score"].copy()
+        for name, part, scale in scales(rows):
+            merit[part.index] *= 1 if scale["higher_is_better"] else -1
+            graded |= set() if scale["unit"] == "share" and scale["higher_is_better"] else {name["dataset"]}
+        named = [model for model in (a, b) if model is not None]
+        rows = _worst_first(rows.assign(_merit=merit)[rows["model"].isin(named) | (not named)])
+        rows = (_disagreements(rows, *named) if len(named) == 2 else rows).drop(columns="_merit")
     if by is None:
-        by = [name for name in _MENUS if name in rows and rows[name].nunique() > 1]
+        by = [name for name in _MENUS if name in rows and rows[name].dropna().astype(str).nunique() > 1]
     by = [by] if isinstance(by, str) else list(by)
     for name in set(by) - set(rows):
         raise unknown("column", name, map(str, rows.columns))
-    return Browser(rows, card or _card, by, buttons or {}, per_page)
-
-
-def _merit(rows: pd.DataFrame) -> pd.Series:
-    return rows["score"].mask(rows.get("higher_is_better", pd.Series(True, rows.index)).eq(False), -rows["score"])
+    return Browser(rows, card or partial(_card, graded=graded), by, buttons or {}, per_page)
 
 
 def _worst_first(rows: pd.DataFrame) -> pd.DataFrame:
-    doubt = -rows["confidence"] if "confidence" in rows else rows.get("margin", 0)
-    order = pd.DataFrame({"merit": _merit(rows), "doubt": doubt}).sort_values(["merit", "doubt"], kind="stable")
+    doubt = -pd.to_numeric(rows["confidence"], errors="coerce") if "confidence" in rows else rows.get("margin", 0)
+    order = pd.DataFrame({"merit": rows["_merit"], "doubt": doubt}).sort_values(["merit", "doubt"], kind="stable")
     return rows.loc[order.index].reset_index(drop=True)
 
 
 def _disagreements(rows: pd.DataFrame, a: str, b: str) -> pd.DataFrame:
     """A row for each item, with the second model's columns as `other_...`. The two models' wins take turns."""
-    rows = rows.assign(score=rows.groupby(["model", *ITEM], observed=True)["score"].transform("mean"))
+    rows = rows.assign(**rows.groupby(["model", *ITEM], observed=True)[["score", "_merit"]].transform("mean"))
     first, second = (rows[rows["model"] == model].drop_duplicates(ITEM) for model in (a, b))
-    other = second.set_index(ITEM).filter(["model", "score", "confidence", *_SAID]).add_prefix("other_")
+    other = second.set_index(ITEM).filter(["model", "score", "_merit", "confidence", *_SAID]).add_prefix("other_")
     both = first.set_index(ITEM).combine_first(second.set_index(ITEM).filter(["path", *_ABOUT_THE_ITEM]))
     both = both.reindex(first.set_index(ITEM).index).join(other, how="inner").reset_index()
-    gap = _merit(both) - _merit(both.assign(score=both["other_score"]))
+    gap = both["_merit"] - both.pop("other__merit")
     both = both.assign(better=gap.gt(0).map({True: a, False: b}), gap=gap.abs())[gap.abs() > 1e-12]
     both = both.sort_values("gap", ascending=False, kind="stable")
     return both.iloc[both.groupby("better").cumcount().argsort(kind="stable")].reset_index(drop=True)
 
 
-def _card(row: pd.Series) -> Card:
+def _card(row: pd.Series, graded: set[object]) -> Card:
     given = {str(name): value for name, value in row.items() if pd.api.types.is_list_like(value) or pd.notna(value)}
     lines = [Text(_words(given[name]), name.capitalize()) for name in _ABOUT_THE_ITEM if name in given]
     for prefix in ("", "other_") if "other_model" in given else ("",):
         score, said = given.get(f"{prefix}score"), [given[prefix + name] for name in _SAID if prefix + name in given]
-        is_hit_or_miss = (
-            score in (0, 1) and given.get("higher_is_better", True) and not {"answer", "opponent"} & set(given)
-        )
+        is_hit_or_miss = score in (0, 1) and given["dataset"] not in graded and not {"answer", "opponent"} & set(given)
         tone: Tone = ("good" if score else "bad") if is_hit_or_miss else "plain"
         notes = [] if is_hit_or_miss else ["no score" if score is None else f"score {score:.3g}"]
-        notes += [f"{given[f'{prefix}confidence']:.0%} sure"] if f"{prefix}confidence" in given else []
+        if (sure := given.get(f"{prefix}confidence")) is not None:
+            notes.append(f"{sure:.0%} sure" if isinstance(sure, Real) and 0 <= sure < 1.001 else f"confidence {sure}")
         text = _words(said[0]) if said else {"good": "right", "bad": "wrong"}.get(tone, "")
         text = f"{text} ({', '.join(notes)})" if text and notes else text or ", ".join(notes)
         lines.append(Text(text, str(given[f"{prefix}model"]), tone))

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from vlmbook.display import theme
 from vlmbook.errors import InputError, unknown
-from vlmbook.stats.estimates import Estimate, facets_of, labels, units
+from vlmbook.stats.estimates import Estimate, facet_values, labels, units
 
 _MOST_ROWS = 80
 
@@ -30,19 +30,19 @@ def plot_estimates(
     table = units(estimates)
     if table.empty:
         raise InputError("There are no estimates to plot.")
-    facets = facets_of(estimates)
-    alike = [name for name in facets if table[name].nunique(dropna=False) == 1]
+    facets = facet_values(estimates)
+    alike = [name for name in facets if facets[name].nunique(dropna=False) == 1]
     series = [name for name in ("model", "baseline") if name in facets and name not in alike]
     if len(table) == 1:
         alike = [name for name in ("model", "baseline") if set(facets) - {"model", "baseline"}]
     elif set(facets) <= {*alike, *series}:
         series = []
     table["row"] = labels(estimates, without=[*alike, *series])
-    table["series"] = table[series].astype(str).agg(" less ".join, axis="columns") if series else ""
+    table["series"] = _joined(facets[series], " less ")
     if table["row"].nunique() > _MOST_ROWS:
         raise InputError(f"{table['row'].nunique():,} rows cannot be read in one plot. Take some, as with .head(20).")
 
-    own_scale = table.filter(["dataset", "metric"]).astype(str).assign(unit=table["unit"]).agg(" ".join, axis=1)
+    own_scale = _joined(table.filter(["dataset", "metric", "outcome", "unit"]), " ")
     panels = [rows for _, rows in table.groupby(own_scale.where(table["unit"] == "score", table["unit"]), sort=False)]
     if ax is not None and len(panels) > 1:
         raise InputError("These estimates are on different scales. Plot one dataset on your axes, or leave out `ax`.")
@@ -60,6 +60,10 @@ def plot_estimates(
         place = {"loc": "best"} if ax else {"loc": "outside lower center", "ncols": min(3, len(entries))}
         theme.legend(ax or axes[0].figure, entries, **place)
     return axes[0].figure.figure
+
+
+def _joined(columns: pd.DataFrame, separator: str) -> pd.Series:
+    return pd.Series([separator.join(map(str, row[pd.notna(row)])) for row in columns.to_numpy(object)])
 
 
 def _draw(ax: Axes, table: pd.DataFrame, styles: dict[str, theme.Style]) -> None:
@@ -85,7 +89,7 @@ def _axis_name(rows: pd.DataFrame) -> str:
         return str(rows[column].iloc[0]) if column in rows and rows[column].nunique() == 1 else otherwise
 
     if "term" in rows:
-        name = "Change in score for each step"
+        name = f"Change in {only('outcome', 'score')} for each step"
     elif "facet" in rows:
         name = "Score less that of the other items"
     elif "baseline" in rows:
@@ -105,12 +109,12 @@ def tabulate(estimates: pd.DataFrame, columns: str | None = None) -> pd.DataFram
 
     >>> vb.tabulate(vb.summarize(scores), columns="dataset")
     """
-    table, facets = units(estimates), facets_of(estimates)
+    table, facets = units(estimates), facet_values(estimates)
     cells = [
         Estimate(row.estimate, row.lower, row.upper).text(scale=row.scale, digits=row.digits)
         for row in table.itertuples()
     ]
-    shown = table[[name for name in facets if table[name].ne("").any()]].astype(object).fillna("")
+    shown = facets[[name for name in facets if facets[name].ne("").any()]].astype(object).fillna("")
     if columns is not None:
         if columns not in shown:
             raise unknown("facet", columns, shown.columns)
@@ -125,7 +129,7 @@ def tabulate(estimates: pd.DataFrame, columns: str | None = None) -> pd.DataFram
     if len(table) and table["unit"].eq("share").all():
         kind += ", points" if "verdict" in table else ", %"
     extras = {
-        "error_ratio": table["error_ratio"].round(2) if "error_ratio" in table else None,
+        "error_ratio": table["error_ratio"].astype(float).round(2) if "error_ratio" in table else None,
         "n": table["n"].astype(int) if table["n"].any() else None,
         "missing": table["missing"] if "missing" in table and table["missing"].any() else None,
         "verdict": table.get("verdict"),

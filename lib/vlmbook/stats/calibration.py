@@ -5,7 +5,7 @@ import pandas as pd
 
 from vlmbook.errors import InputError
 from vlmbook.stats.estimates import ALPHA, Estimate, Z, across_runs
-from vlmbook.stats.scores import checked_scores, groups
+from vlmbook.stats.scores import checked_scores, groups, scales
 
 BINS = 15
 
@@ -19,10 +19,15 @@ def calibration(scores: pd.DataFrame) -> pd.DataFrame:
     >>> vb.calibration(predictions)
     """
     scores = checked_scores(scores)
-    if "confidence" not in scores or not scores["confidence"].dropna().between(0, 1).all():
+    given = scores.get("confidence", pd.Series(np.nan, scores.index))
+    scores["confidence"] = pd.to_numeric(given, errors="coerce").astype(float)
+    if given.isna().all() or not scores["confidence"][given.notna()].between(0, 1 + 1e-6).all():
         raise InputError("Calibration needs a `confidence` column: the probability, from 0 to 1, of each prediction.")
-    if not scores["score"].dropna().isin([0, 1]).all():
+    if not scores["score"][given.notna()].dropna().isin([0, 1]).all():
         raise InputError("Calibration needs scores of 0 or 1, for a miss or a hit.")
+    for _, rows, scale in scales(scores):
+        if not scale["higher_is_better"]:  # then 1 is a miss
+            scores.loc[rows.index, "score"] = 1 - rows["score"]
     found = []
     for name, own in groups(scores, ["model", "dataset"]):
         rows = own.dropna(subset=["score", "confidence"])
@@ -36,7 +41,7 @@ def calibration(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _error(rows: pd.DataFrame) -> Estimate:
-    confidence = rows["confidence"].astype(float)
+    confidence = rows["confidence"].clip(upper=1)
     bins = np.ceil(confidence * BINS).clip(lower=1)
     gaps = (rows["score"] - confidence).groupby([bins, rows["cluster"]]).sum()
     # A bin's variance is as observed, or as a calibrated model's if that is more.

@@ -3,6 +3,7 @@
 import gc
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,11 @@ POWER = 0.8
 Z = float(ndtri(1 - ALPHA / 2))
 # The smallest effect of interest on each scale. 35 Elo points win 55% of battles; 0.1 logits are 2 points at 70%.
 MATTERS = {"share": 0.02, "Elo": 35, "logit": 0.1, "correlation": 0.3}
+OWN_COLUMNS = (
+    *("estimate", "lower", "upper", "n", "p", "p_holm", "verdict", "missing", "runs", "baseline_runs", "comparisons"),
+    *("note", "score", "error_ratio", "overconfidence", "items", "unit", "matters", "higher_is_better"),
+)
+_SAYS_NOTHING = re.compile(r"yes|no|true|false|\(blank\)|\([-+.\de]+, [-+.\de]+]", re.IGNORECASE)
 
 
 def t_quantile(dof: ArrayLike) -> np.ndarray:
@@ -56,7 +62,7 @@ def verdicts(lower: ArrayLike, upper: ArrayLike, p: ArrayLike, matters: ArrayLik
 
 def with_verdicts(estimates: pd.DataFrame) -> pd.DataFrame:
     """The table with `p_holm` and `verdict` over all of its rows. Call it again after joining or filtering tables."""
-    table = estimates.drop(columns=["p_holm", "verdict"], errors="ignore")
+    table = _facets_first(estimates).drop(columns=["p_holm", "verdict"], errors="ignore")
     table = table if "p" in table else table.assign(p=np.nan)
     corrected, place = holm(table["p"]), table.columns.get_loc("p") + 1
     table.insert(place, "verdict", verdicts(table["lower"], table["upper"], corrected, units(table)["matters"]))
@@ -74,14 +80,30 @@ def units(estimates: pd.DataFrame) -> pd.DataFrame:
     matters = table["matters"].astype(float).fillna(table["unit"].map(MATTERS).astype(float))
     scale = np.where(table["unit"] == "share", 100, 1)
     step = (scale * matters).where(matters > 0, 0.1)
-    digits = np.where(table["unit"] == "share", 1, np.ceil(1 - np.log10(step)).clip(0, 6).astype(int))
+    digits = np.ceil(1 - np.log10(step)).clip(0, 9).astype(int)
+    digits = digits.where((table["unit"] != "share") | (step < 1), 1)
     return table.assign(matters=matters, scale=scale, digits=digits).astype({"higher_is_better": bool})
 
 
 def facets_of(estimates: pd.DataFrame) -> list[str]:
     """The columns that say what each row is about: those before `estimate`."""
-    columns = _with_index(estimates).columns
+    columns = _facets_first(_with_index(estimates)).columns
     return list(columns[: columns.get_loc("estimate")])
+
+
+def _facets_first(table: pd.DataFrame) -> pd.DataFrame:
+    """`pd.concat` puts a facet that the first table lacks after all of its columns, with blanks for its rows."""
+    if not {"estimate", "higher_is_better"} <= set(table):
+        return table
+    last = table.columns[table.columns.get_loc("higher_is_better") + 1 :]
+    strays = [name for name in last if name not in OWN_COLUMNS and table[name].isna().any()]
+    place, rest = table.columns.get_loc("estimate"), table.columns.drop(strays)
+    return table[[*rest[:place], *strays, *rest[place:]]]
+
+
+def facet_values(estimates: pd.DataFrame) -> pd.DataFrame:
+    """Those columns, with rows numbered as in `units`."""
+    return _with_index(estimates)[facets_of(estimates)]
 
 
 def _with_index(estimates: pd.DataFrame) -> pd.DataFrame:
@@ -90,23 +112,31 @@ def _with_index(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def labels(estimates: pd.DataFrame, without: Sequence[str] = ()) -> list[str]:
-    """A name for each row from its facets, such as "relation (tri_he)". A bare number gets its column's name."""
+    """A name for each row from its facets, such as "relation (tri_he)". A value that says nothing alone, as a
+    number or "yes", gets its column's name.
+    """
     names = [name for name in facets_of(estimates) if name not in without]
     if "facet" in names:
         names.remove("facet")
+    rows = _with_index(estimates).to_dict("records")
+    sliced = {(row.get("facet"), str(row.get("value"))) for row in rows}
+    uses = Counter(value for _, value in sliced)
 
     def words(row: dict) -> str:
         parts = []
         for name in reversed(names):
             value, column = row[name], row.get("facet", name) if name == "value" else name
             if isinstance(value, str):
-                parts.append(value)
-            elif pd.notna(value):
-                parts.append(f"{column} {value:g}" if isinstance(value, float) else f"{column} {value}")
+                unclear = _SAYS_NOTHING.fullmatch(value) or (name == "value" and uses[value] > 1)
+                parts.append(f"{column} {value}" if unclear else value)
+            elif isinstance(value, float) and not math.isnan(value):
+                parts.append(f"{column} {value:.0f}" if value.is_integer() else f"{column} {value:g}")
+            elif isinstance(value, tuple) or pd.notna(value):
+                parts.append(f"{column} {value}")
         first, *rest = [part for part in parts if part] or [""]
         return f"{first} ({', '.join(rest)})" if rest else first
 
-    return [words(row) for row in _with_index(estimates).to_dict("records")]
+    return [words(row) for row in rows]
 
 
 def signed(value: float, digits: int = 1) -> str:
@@ -166,7 +196,7 @@ class Estimate:
         value, lower, upper = (signed(scale * number, digits) for number in (self.value, self.lower, self.upper))
         size = "no score" if math.isnan(self.value) else f"{value} {unit}".strip().replace(" %", "%")
         interval = f"95% interval {lower} to {upper}" if self.known else "no interval"
-        items = re.sub(r"s\b", "", items, count=1) if self.n == 1 else items
+        items = re.sub(r"(?<=ss)es\b|(?<!s)s\b", "", items, count=1) if self.n == 1 else items
         return f"{size} ({interval}; {self.n:,} {items})" if self.n else f"{size} ({interval})"
 
     def text(self, *, scale: float = 100, digits: int = 1) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from vlmbook.stats.estimates import Estimate, beyond_noise, labels, signed, units, verdicts
 
 _NAMED = 3  # rows in one sentence
+_OF_A_KIND = ("baseline", "outcome", "term", "facet", "verdict")
 _PREPOSITIONS = (" on", " at", " with", " for", " in", " than", " of", " to")
 
 
@@ -52,11 +53,13 @@ def describe(
     """
     table = units(estimates)
     table["model"] = table.get("model", "The model")
-    subjects = list(table.columns.intersection(["model", "baseline"]))
+    subjects = list(table.columns.intersection(["model", "baseline", *(["outcome"] if "term" in table else [])]))
     table["where"] = labels(estimates, without=[*subjects, *([] if "verdict" in table else ["metric"])])
     table["size"] = table["estimate"].abs() / table["matters"].where(table["matters"] > 0, 1)
     ranked = []
-    for _, rows in table.groupby(subjects, sort=False, observed=True):
+    kinds = [table[name].isna() for name in table.columns.intersection(["term", "facet"])]  # of tables that were joined
+    for _, rows in table.groupby([*subjects, *kinds], sort=False, observed=True, dropna=False):
+        rows = rows.drop(columns=[name for name in _OF_A_KIND if name in rows and rows[name].isna().all()])
         say = partial(Finding, study, str(rows["model"].iloc[0]))
         if "verdict" not in rows:
             ranked.append((0.0, say(_values(rows, items, measure), True)))
@@ -94,8 +97,8 @@ def _claims(rows: pd.DataFrame, higher: str | None, lower: str | None) -> _Claim
         up, down = (f"{who} {claim}" + ("" if claim.endswith(_PREPOSITIONS) else on) for claim in words)
         return _Claims(up, down, f"For {who}, the effect is small{on}", up)
     if "term" in rows:
-        score = f"The score of {who}"
-        question = f"the score of {who} changes with"
+        outcome = rows["outcome"].iloc[0] if "outcome" in rows else "score"
+        score, question = f"The {outcome} of {who}", f"the {outcome} of {who} changes with"
         return _Claims(f"{score} rises with", f"{score} falls with", f"{score} changes little with", question)
     if "facet" in rows:
         up, down, level = (f"{who} is {word} elsewhere on" for word in ("stronger than", "weaker than", "much as"))
@@ -114,7 +117,9 @@ def _claims(rows: pd.DataFrame, higher: str | None, lower: str | None) -> _Claim
 
 def _values(rows: pd.DataFrame, items: str, measure: str) -> str:
     first = rows.iloc[0]
-    named = "metric" in rows and rows["metric"].nunique() == 1
+    named = "metric" in rows and rows["metric"].nunique(dropna=False) == 1 and pd.notna(first["metric"])
+    if "metric" in rows and rows["metric"].nunique() > 1:
+        rows = rows.assign(where=labels(rows[["metric", "where", "estimate"]]))
     who = f"The {first['metric']} of {first['model']} is" if named else f"{first['model']} {measure}"
     values = [f"{_stated(row, items, level=True)} on {row['where']}".removesuffix(" on ") for row in _first(rows, 8)]
     return f"{who} {_joined(values, rows)}."
@@ -138,7 +143,7 @@ def _undecided(rows: pd.DataFrame, claims: _Claims, items: str, comparisons: int
         text = f"Cannot tell whether {claims.question} {names}: {which}the estimate is {_stated(row, items)}"
         if beyond_noise(row["lower"], row["upper"]):
             text += f", which one of {comparisons} comparisons can reach by luck"
-        if row.get("runs", 1) > 1:
+        if row.get("runs", 1) > 1 or row.get("baseline_runs", 1) > 1:
             text += ", and more runs would narrow that"
         elif row["n"] and (effect := max(abs(row["estimate"]), row["matters"])) > 0:
             text += f", and about {_needed(_estimate(row), effect, comparisons):,} {items} would tell"

@@ -15,21 +15,37 @@ FITS = ("ols", "logistic")
 ESTIMATES = ["slope", "stderr", "p", "lower", "upper", "dof"]
 MIN_CLUSTERS = 8
 TOO_FEW = "too few to tell"
+_FORMULA_HINT = "Check its columns, and that each term has a value on every row, which the log of 0 has not."
 
 
 def slopes(
     formula: str, rows: pd.DataFrame, *, cluster: str | None = None, within: str | None = None, fit: str = "ols"
 ) -> pd.DataFrame:
     """`fit_slopes` from a statsmodels formula, such as "correct ~ objects + C(level)", and the names of columns."""
+    clusters, series = (None if column is None else rows[column] for column in (cluster, within))
+    return fit_slopes(*design_of(formula, rows, intercept=within is None), clusters, within=series, fit=fit)
+
+
+def design_of(formula: str, rows: pd.DataFrame, *, intercept: bool = True) -> tuple[np.ndarray, pd.DataFrame]:
+    """A formula's outcome, and a column for each of its terms."""
     from statsmodels.formula.api import ols
 
-    switches = dict.fromkeys(rows.select_dtypes(bool), float)  # a formula would take them for categories
-    model = ols(formula, rows.astype(switches), missing="raise")
+    plain = rows.infer_objects()
+    for name, values in plain.items():
+        if values.dtype == "category":
+            plain[name] = values.cat.remove_unused_categories()
+        elif values.dtype.kind == "b" or not isinstance(values.dtype, np.dtype):
+            # A formula takes booleans for categories, and refuses pandas' nullable types.
+            plain[name] = values.astype(float if values.dtype.kind in "biuf" else object)
+    try:
+        with np.errstate(all="ignore"):
+            model = ols(formula, plain, missing="raise")
+    except Exception as error:  # a formula is code, and each of statsmodels' two parsers has its own errors
+        raise InputError(f"Cannot fit {formula!r}: {str(error).splitlines()[0]}. {_FORMULA_HINT}") from error
+    if not (np.isfinite(model.endog).all() and np.isfinite(model.exog).all()):
+        raise InputError(f"Cannot fit {formula!r}: it is infinite on some rows. {_FORMULA_HINT}")
     design = pd.DataFrame(model.exog, columns=model.exog_names)
-    if within is not None:
-        design = design.drop(columns="Intercept", errors="ignore")
-    clusters, series = (None if column is None else rows[column] for column in (cluster, within))
-    return fit_slopes(model.endog, design, clusters, within=series, fit=fit)
+    return model.endog, design if intercept else design.drop(columns="Intercept", errors="ignore")
 
 
 def fit_slopes(
@@ -46,17 +62,19 @@ def fit_slopes(
 
     design: its columns must span an intercept, unless `within` is given.
     within: compare rows only with others of the same series, each of which gets its own intercept.
-        A series lies within one cluster, and is the cluster if none is given.
+        A series is the cluster if none is given. Many series that reach across clusters join them.
     fit: "ols", or "logistic" for slopes in log odds.
     """
     if fit not in FITS:
         raise unknown("fit", fit, FITS)
     y, x = np.asarray(outcome, float), design.to_numpy(float)
+    if fit == "logistic" and ((y < 0) | (y > 1)).any():
+        raise InputError('A logistic fit needs an outcome from 0 to 1. Use fit="ols".')
     if within is not None:
         if fit != "ols":
             raise InputError('A logistic fit with an intercept for each series is biased. Use fit="ols".')
         y, x = _centred(y[:, None], within)[:, 0], _centred(x, within)
-        clusters = within if clusters is None else clusters
+        clusters = within if clusters is None else _joined(clusters, within)
     codes = cluster_codes(clusters, len(y))
 
     kept, notes = _identify(x)
@@ -73,6 +91,17 @@ def fit_slopes(
     estimates[unknowable] = np.nan
     notes = np.where(unknowable & (notes == ""), obstacle, notes)
     return pd.DataFrame(estimates, design.columns, ESTIMATES).assign(note=notes)
+
+
+def _joined(clusters: ArrayLike, series: ArrayLike) -> np.ndarray:
+    """Clusters that hold whole series. Centring ties a series' rows together, unless there are a few long ones."""
+    from scipy.sparse import coo_array, csgraph
+
+    cluster, member = cluster_codes(clusters, 0), cluster_codes(series, 0)
+    if member.max(initial=0) + 1 < MIN_CLUSTERS:
+        return cluster
+    links = coo_array((np.ones(len(cluster)), (cluster, member + len(cluster))), shape=(2 * len(cluster),) * 2)
+    return csgraph.connected_components(links, directed=False)[1][cluster]
 
 
 def _centred(values: np.ndarray, series: ArrayLike) -> np.ndarray:

@@ -9,10 +9,22 @@ import pandas as pd
 from vlmbook.errors import InputError, unknown
 from vlmbook.stats import regression
 from vlmbook.stats.clusters import Columns
-from vlmbook.stats.estimates import Estimate, across_runs, with_verdicts
+from vlmbook.stats.estimates import MATTERS, Estimate, across_runs, with_verdicts
 from vlmbook.stats.means import mean, paired_difference
 from vlmbook.stats.proportions import exact_interval, proportion
-from vlmbook.stats.scores import checked_scores, facets, groups, item_means, run_means, scales
+from vlmbook.stats.scores import (
+    ITEM,
+    checked_scores,
+    facets,
+    grouping,
+    groups,
+    item_means,
+    run_means,
+    scale_of,
+    scale_within,
+    scales,
+    with_blanks_named,
+)
 
 
 def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
@@ -24,7 +36,7 @@ def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
     >>> vb.summarize(scores, by="skill")
     """
     scores = checked_scores(scores)
-    by, found = facets(scores, by), []
+    by, found = grouping(scores, by), []
     for name, dataset, scale in scales(scores):
         items_of = dataset["item"].astype(object)  # `isin` is ten times slower on Arrow's strings
         for model, own in dataset.groupby("model", sort=False, observed=True):
@@ -37,8 +49,8 @@ def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
                 if scale["unit"] == "share":
                     columns |= {end: np.clip(columns[end], 0, 1) for end in ("lower", "upper")}
                 counts = {"missing": rows["item"].nunique() - len(items), "runs": len(runs)}
-                found.append({"model": model} | name | facet | columns | counts | scale)
-    return pd.DataFrame(found)
+                found.append({"model": model} | name | facet | columns | counts | scale_within(scale, rows["score"]))
+    return with_blanks_named(pd.DataFrame(found), by)
 
 
 def _mean(items: pd.DataFrame, is_share: bool) -> Estimate:
@@ -60,30 +72,44 @@ def compare(scores: pd.DataFrame, a: str, b: str | Sequence[str], by: Columns = 
     >>> vb.compare(scores, "mine", "base", by="skill")
     """
     scores = checked_scores(scores)
-    by, baselines = facets(scores, by), list(b) if pd.api.types.is_list_like(b) else [b]
+    by, baselines = grouping(scores, by), list(dict.fromkeys(b)) if pd.api.types.is_list_like(b) else [b]
     for model in (a, *baselines):
         if not scores["model"].eq(model).any():
             raise unknown("model", model, map(str, scores["model"].unique()))
     if a in baselines or not baselines:
         raise InputError(f"Name another model to compare {a} with.")
-    if set(by) & {"score", "run", "seed", "correct"}:
-        raise InputError("Group a comparison by what the items are, such as their class, and not by a score or a run.")
+    values = scores[scores["model"] == a].groupby(ITEM, observed=True)[by].nunique() if by else pd.DataFrame()
+    if unfit := [name for name in by if name in ("score", "run", "seed", "correct") or values[name].max() > 1]:
+        raise InputError(
+            f"Group a comparison by what the items are, such as their class. {unfit[0]!r} tells of a score or a run. "
+            "To compare within each of its values, make it the `dataset`."
+        )
     found = []
     for baseline in baselines:
         for name, pair, scale in scales(scores[scores["model"].isin([a, baseline])]):
-            # An item's facets are taken from the first model, so the second needs none of its own.
-            items = pair.iloc[pair["model"].ne(a).argsort(kind="stable")].drop_duplicates("item")
+            _check_one_scale(pair, scale)
+            # An item's facets are those of the first model that has them, so the other needs none of its own.
+            items = pair.iloc[pair["model"].ne(a).argsort(kind="stable")]
             about = items.filter(list(dict.fromkeys(["item", "cluster", "sample_weight", *by])))
+            about = about.groupby("item", sort=False, observed=True, as_index=False).first()
             rows = about.merge(pair[["item", "model", "score", "run"]], on="item")
             for facet, group in groups(rows, by):
                 gap = _difference(
                     group[group["model"] == a], group[group["model"] == baseline], group["item"].nunique()
                 )
-                found.append({"model": a, "baseline": baseline} | name | facet | gap | scale)
-    table = pd.DataFrame(found)
+                found.append(
+                    {"model": a, "baseline": baseline} | name | facet | gap | scale_within(scale, group["score"])
+                )
+    table = with_blanks_named(pd.DataFrame(found), by)
     if not table["n"].any():
         raise InputError(f"{a} and {b} have a score for no common item. Measure both on the same items and dataset.")
     return with_verdicts(table)
+
+
+def _check_one_scale(pair: pd.DataFrame, scale: dict[str, object]) -> None:
+    tops = pair.groupby("model", observed=True)["score"].max()
+    if scale["higher_is_better"] and pair["item"].nunique() >= 10 and 0.5 < tops.min() <= 1 and 50 < tops.max() <= 100:
+        raise InputError(f"{tops.idxmin()} is scored out of 1 and {tops.idxmax()} out of 100. Put them on one scale.")
 
 
 def _difference(first: pd.DataFrame, second: pd.DataFrame, items: int) -> dict[str, float]:
@@ -108,32 +134,45 @@ def slopes(
     >>> vb.slopes(scores, "score ~ objects + attributes", by="skill")
     """
     scores = checked_scores(scores)
-    by, found = facets(scores, by), []
+    by, found = grouping(scores, by), []
     named = [name for name in scores if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w(])", formula)]
+    needed, outcome = [*named, *facets(scores, within or ())], formula.partition("~")[0].strip()
     for name, dataset, scale in scales(scores):
         if fit == "logistic":
-            scale = {"unit": "logit", "higher_is_better": scale["higher_is_better"]}
+            scale = scale | {"unit": "logit", "matters": MATTERS["logit"]}
+        elif outcome != "score" and len(whole := dataset.dropna(subset=needed)):
+            scale = scale_of(pd.Series(regression.design_of(formula, whole)[0]), scale["higher_is_better"])
         for facet, rows in groups(dataset, ["model", *by]):
-            whole = rows.dropna(subset=[*named, *facets(scores, within or ())])
+            whole = rows.dropna(subset=needed)
             about = {"model": facet["model"]} | name | facet
             counts = {"missing": len(rows) - len(whole), "runs": whole["run"].nunique()}
-            for term, slope, note in _slopes(formula, whole, within, fit):
-                found.append(about | {"term": term} | slope.columns() | counts | {"note": note} | scale)
-    return with_verdicts(pd.DataFrame(found))
+            for term, slope, note, steps in _slopes(formula, whole, within, fit):
+                row = about | {"term": term} | slope.columns() | counts | {"note": note} | scale
+                found.append(row | {"matters": row["matters"] / steps})
+    if not found:
+        raise InputError(f"{formula!r} has no slope. Name a column that varies after the ~.")
+    table = with_blanks_named(pd.DataFrame(found), by)
+    if outcome not in ("score", "correct"):
+        table.insert(table.columns.get_loc("term"), "outcome", outcome)
+    return with_verdicts(table)
 
 
-def _slopes(formula: str, rows: pd.DataFrame, within: str | None, fit: str) -> list[tuple[str, Estimate, str]]:
+def _slopes(formula: str, rows: pd.DataFrame, within: str | None, fit: str) -> list[tuple[str, Estimate, str, float]]:
+    """Each term's slope, its note, and how many of its steps add up to a change worth judging: 100 pixels, not one."""
     if rows.empty:
-        return [(formula.partition("~")[2].strip(), Estimate(np.nan, np.nan, np.nan), "no row has every value")]
+        return [(formula.partition("~")[2].strip(), Estimate(np.nan, np.nan, np.nan), "no row has every value", 1)]
+    outcome, design = regression.design_of(formula, rows, intercept=within is None)
 
-    def fitted(part: pd.DataFrame) -> pd.DataFrame:
-        table = regression.slopes(formula, part, cluster="cluster", within=within, fit=fit)
+    def fitted(part: np.ndarray) -> pd.DataFrame:
+        clusters, series = rows["cluster"][part], rows[within][part] if within else None
+        table = regression.fit_slopes(outcome[part], design[part], clusters, within=series, fit=fit)
         return table.drop(index="Intercept", errors="ignore")
 
-    pooled, n = fitted(rows), rows["cluster"].nunique()
-    parts = [fitted(run) for _, run in rows.groupby("run")] if rows["run"].nunique() > 1 else [pooled]
+    pooled, n, run = fitted(np.ones(len(rows), bool)), rows["cluster"].nunique(), pd.factorize(rows["run"])[0]
+    parts = [fitted(run == each) for each in range(run.max() + 1)] if run.any() else [pooled]
     runs = pd.concat([part["slope"] for part in parts], axis="columns")
+    steps = 10 ** np.floor(np.log10(design.std(ddof=0).clip(lower=1)))
     return [
-        (term, across_runs(Estimate(row.slope, row.lower, row.upper, n, row.p), runs.loc[term].to_numpy()), row.note)
+        (term, across_runs(Estimate(row.slope, row.lower, row.upper, n, row.p), runs.loc[term]), row.note, steps[term])
         for term, row in pooled.iterrows()
     ]
