@@ -1,6 +1,7 @@
 """The rules of a scores table, which has a row for each model and item."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -143,14 +144,23 @@ def groups(rows: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, obje
         yield dict(zip(keys, values, strict=True)), group
 
 
-def item_means(rows: pd.DataFrame) -> pd.DataFrame:
-    """One model's `score`, `cluster` and `weight` for each item that it has a score for, averaged over its runs."""
-    scored = rows[["item", "score", "cluster"]].assign(weight=weights(rows)).dropna(subset="score")
-    if scored["item"].is_unique:
-        return scored.set_index("item")
-    return scored.groupby("item", sort=False, observed=True).agg(
-        {"score": "mean", "cluster": "first", "weight": "first"}
-    )
+class Items(NamedTuple):
+    """One model's items, each with its score averaged over runs, and the mean score of each run."""
+
+    score: np.ndarray
+    cluster: np.ndarray
+    weight: np.ndarray
+    runs: np.ndarray
+
+
+def item_means(rows: pd.DataFrame, used: np.ndarray) -> Items:
+    """The `used` rows, in the order in which their items first come among all rows. It needs `sample_weight` filled."""
+    item, cluster, run = (pd.factorize(rows[name])[0][used] for name in ("item", "cluster", "run"))
+    score, weight = (rows[name].to_numpy()[used] for name in ("score", "sample_weight"))
+    _, first, item = np.unique(item, return_index=True, return_inverse=True)
+    _, run = np.unique(run, return_inverse=True)
+    runs = np.bincount(run, weight * score) / np.bincount(run, weight)
+    return Items(np.bincount(item, score) / np.bincount(item), cluster[first], weight[first], runs)
 
 
 def weights(rows: pd.DataFrame) -> pd.Series:
@@ -159,10 +169,3 @@ def weights(rows: pd.DataFrame) -> pd.Series:
     if not found.gt(0).all():
         raise InputError("A `sample_weight` must be above zero. Leave out the items that do not count.")
     return found
-
-
-def run_means(rows: pd.DataFrame) -> np.ndarray:
-    """One model's mean score in each of its runs."""
-    scored = rows.dropna(subset="score")
-    run, weight = pd.factorize(scored["run"])[0], weights(scored).to_numpy()
-    return np.bincount(run, weight * scored["score"].to_numpy()) / np.bincount(run, weight)

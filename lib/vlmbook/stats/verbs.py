@@ -14,15 +14,16 @@ from vlmbook.stats.means import mean, paired_difference
 from vlmbook.stats.proportions import exact_interval, proportion
 from vlmbook.stats.scores import (
     ITEM,
+    Items,
     checked_scores,
     facets,
     grouping,
     groups,
     item_means,
-    run_means,
     scale_of,
     scale_within,
     scales,
+    weights,
     with_blanks_named,
 )
 
@@ -37,29 +38,31 @@ def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
     """
     scores = checked_scores(scores)
     by, found = grouping(scores, by), []
-    for name, dataset, scale in scales(scores):
+    for name, dataset, scale in scales(scores.assign(sample_weight=weights(scores))):
+        dataset = dataset[list(dict.fromkeys(["model", "item", "score", "cluster", "run", "sample_weight", *by]))]
         items_of = dataset["item"].astype(object)  # `isin` is ten times slower on Arrow's strings
         for model, own in dataset.groupby("model", sort=False, observed=True):
             lacking = dataset[~items_of.isin(items_of[own.index])].drop_duplicates("item").assign(score=np.nan)
             for facet, rows in groups(pd.concat([own, lacking]), by):
-                if rows["model"].ne(model).all():
+                if model not in rows["model"].tolist():
                     continue
-                items, runs = item_means(rows), run_means(rows)
-                columns = across_runs(_mean(items, scale["unit"] == "share"), runs).columns(p=False)
+                items = item_means(rows, rows["score"].notna().to_numpy())
+                columns = across_runs(_mean(items, scale["unit"] == "share"), items.runs).columns(p=False)
                 if scale["unit"] == "share":
                     columns |= {end: np.clip(columns[end], 0, 1) for end in ("lower", "upper")}
-                counts = {"missing": rows["item"].nunique() - len(items), "runs": len(runs)}
+                counts = {"missing": rows["item"].nunique() - len(items.score), "runs": len(items.runs)}
                 found.append({"model": model} | name | facet | columns | counts | scale_within(scale, rows["score"]))
     return with_blanks_named(pd.DataFrame(found), by)
 
 
-def _mean(items: pd.DataFrame, is_share: bool) -> Estimate:
-    if items.empty:
+def _mean(items: Items, is_share: bool) -> Estimate:
+    if not (n := len(items.score)):
         return Estimate(np.nan, np.nan, np.nan)
-    if is_share and items["score"].isin([0, 1]).all() and items["cluster"].is_unique and items["weight"].nunique() == 1:
-        lower, upper = exact_interval(items["score"].mean(), len(items))
-        return Estimate(items["score"].mean(), float(lower), float(upper), len(items))
-    row = (proportion if is_share else mean)(items, "score", cluster="cluster", weight="weight").iloc[0]
+    if is_share and np.isin(items.score, (0, 1)).all() and len(set(items.cluster)) == n and not np.ptp(items.weight):
+        lower, upper = exact_interval(items.score.mean(), n)
+        return Estimate(items.score.mean(), float(lower), float(upper), n)
+    rows = pd.DataFrame({"score": items.score, "cluster": items.cluster, "weight": items.weight})
+    row = (proportion if is_share else mean)(rows, "score", cluster="cluster", weight="weight").iloc[0]
     return Estimate(row["estimate"], row["lower"], row["upper"], int(row["clusters"]))
 
 
@@ -92,14 +95,10 @@ def compare(scores: pd.DataFrame, a: str, b: str | Sequence[str], by: Columns = 
             items = pair.iloc[pair["model"].ne(a).argsort(kind="stable")]
             about = items.filter(list(dict.fromkeys(["item", "cluster", "sample_weight", *by])))
             about = about.groupby("item", sort=False, observed=True, as_index=False).first()
-            rows = about.merge(pair[["item", "model", "score", "run"]], on="item")
+            rows = about.assign(sample_weight=weights(about)).merge(pair[["item", "model", "score", "run"]], on="item")
             for facet, group in groups(rows, by):
-                gap = _difference(
-                    group[group["model"] == a], group[group["model"] == baseline], group["item"].nunique()
-                )
-                found.append(
-                    {"model": a, "baseline": baseline} | name | facet | gap | scale_within(scale, group["score"])
-                )
+                gap = _difference(group, a) | scale_within(scale, group["score"])
+                found.append({"model": a, "baseline": baseline} | name | facet | gap)
     table = with_blanks_named(pd.DataFrame(found), by)
     if not table["n"].any():
         raise InputError(f"{a} and {b} have a score for no common item. Measure both on the same items and dataset.")
@@ -112,13 +111,15 @@ def _check_one_scale(pair: pd.DataFrame, scale: dict[str, object]) -> None:
         raise InputError(f"{tops.idxmin()} is scored out of 1 and {tops.idxmax()} out of 100. Put them on one scale.")
 
 
-def _difference(first: pd.DataFrame, second: pd.DataFrame, items: int) -> dict[str, float]:
-    both = item_means(first).join(item_means(second)["score"].rename("other"), how="inner")
-    runs, other_runs = (run_means(rows[rows["item"].isin(both.index)]) for rows in (first, second))
-    weight = both["weight"] / both["weight"].mean() if both["weight"].nunique() > 1 else 1
-    gap = paired_difference(weight * both["score"], weight * both["other"], both["cluster"])
-    gap = across_runs(gap, runs, other_runs)
-    return gap.columns() | {"missing": items - len(both), "runs": len(runs), "baseline_runs": len(other_runs)}
+def _difference(rows: pd.DataFrame, a: str) -> dict[str, float]:
+    (item, names), scored = pd.factorize(rows["item"]), rows["score"].notna().to_numpy()
+    is_first = rows["model"].to_numpy(object) == a
+    shared = scored & np.isin(item, item[scored & is_first]) & np.isin(item, item[scored & ~is_first])
+    first, second = item_means(rows, shared & is_first), item_means(rows, shared & ~is_first)
+    weight = first.weight / first.weight.mean() if len(set(first.weight)) > 1 else 1
+    gap = paired_difference(weight * first.score, weight * second.score, first.cluster)
+    counts = {"missing": len(names) - len(first.score), "runs": len(first.runs), "baseline_runs": len(second.runs)}
+    return across_runs(gap, first.runs, second.runs).columns() | counts
 
 
 def slopes(
