@@ -175,3 +175,18 @@ def test_metadata_erases_nothing_and_its_counts_are_numbers(tmp_path):
     assert joined.label.tolist() == ["cat", "y", "z"] and joined.confidence.tolist() == [0.5] * 3
     (tmp_path / "about.csv").write_text("item,people\n0,2\n1,10\n2,0\n")
     assert vb.join_metadata(scores, tmp_path / "about.csv").people.tolist() == [2, 10, 0]
+
+
+@pytest.mark.parametrize("dtype", ["float64", "Float64"])
+def test_a_measure_is_cut_into_quarters_and_lists_are_refused(dtype):
+    scores = table(a=hits(30, 40)).assign(blur=np.arange(40) / 40, tags=[["x"]] * 40).astype({"blur": dtype})
+    groups = vb.slices(scores, "blur")
+    assert groups.score.tolist() == [0, 1, 1, 1] and "on blur (0.731, 0.975] (d) by 100.0" in vb.describe(groups)[0]
+    with pytest.raises(vb.InputError, match="'tags' holds lists"):
+        vb.slices(scores, "tags")
+
+
+def test_one_row_left_over_is_named():
+    scores = pd.concat(table(name, a=hits(20, 20), b=hits(0, 20)) for name in "vwxyz")
+    assert " and y by 100.0" in vb.describe(vb.compare(scores, "a", "b").head(4))[0]
+    assert vb.describe(vb.compare(scores, "a", "b"))[0].endswith(" and 2 more.")

@@ -106,9 +106,9 @@ def browse(
         for model in {a, b} - {None, *rows["model"]}:
             raise unknown("model", model, map(str, rows["model"].unique()))
         merit = rows["score"].copy()
-        for name, part, scale in scales(rows):
+        for about, part, scale in scales(rows):
             merit[part.index] *= 1 if scale["higher_is_better"] else -1
-            graded |= set() if scale["unit"] == "share" and scale["higher_is_better"] else {name["dataset"]}
+            graded |= set() if scale["unit"] == "share" and scale["higher_is_better"] else {about["dataset"]}
         named = [model for model in (a, b) if model is not None]
         rows = _worst_first(rows.assign(_merit=merit)[rows["model"].isin(named) | (not named)])
         rows = (_disagreements(rows, *named) if len(named) == 2 else rows).drop(columns="_merit")
@@ -148,7 +148,9 @@ def _card(row: pd.Series, graded: set[object]) -> Card:
         tone: Tone = ("good" if score else "bad") if is_hit_or_miss else "plain"
         notes = [] if is_hit_or_miss else ["no score" if score is None else f"score {score:.3g}"]
         if (sure := given.get(f"{prefix}confidence")) is not None:
-            notes.append(f"{sure:.0%} sure" if isinstance(sure, Real) and 0 <= sure < 1.001 else f"confidence {sure}")
+            notes.append(
+                f"{sure:.0%} sure" if isinstance(sure, Real) and 0 <= float(sure) < 1.001 else f"confidence {sure}"
+            )
         text = _words(said[0]) if said else {"good": "right", "bad": "wrong"}.get(tone, "")
         text = f"{text} ({', '.join(notes)})" if text and notes else text or ", ".join(notes)
         lines.append(Text(text, str(given[f"{prefix}model"]), tone))

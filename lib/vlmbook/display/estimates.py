@@ -58,7 +58,7 @@ def plot_estimates(
     if series:
         entries = {name: Line2D([], [], color=color, marker=marker) for name, (color, marker) in styles.items()}
         place = {"loc": "best"} if ax else {"loc": "outside lower center", "ncols": min(3, len(entries))}
-        theme.legend(ax or axes[0].figure, entries, **place)
+        theme.legend(ax or axes[0].figure.figure, entries, **place)
     return axes[0].figure.figure
 
 
@@ -77,8 +77,7 @@ def _draw(ax: Axes, table: pd.DataFrame, styles: dict[str, theme.Style]) -> None
         ax.hlines(y, lower, upper, color=color)
         ax.scatter(value, y, 28, np.where(told, color, "white"), marker=marker, edgecolors=color, zorder=3)
         for height in y[np.isnan(value)]:
-            place = {"transform": ax.get_yaxis_transform(), "va": "center"}
-            ax.text(0.01, height, "no estimate", color=color, size=7, **place)
+            ax.text(0.01, height, "no estimate", color=color, size=7, va="center", transform=ax.get_yaxis_transform())
     ax.set_yticks(range(len(names)), [textwrap.fill(name, 48) for name in names], parse_math=False)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.grid(visible=False, axis="y")

@@ -153,7 +153,8 @@ def _undecided(rows: pd.DataFrame, claims: _Claims, items: str, comparisons: int
 
 
 def _first(rows: pd.DataFrame, most: int = _NAMED) -> list[dict]:
-    return rows.head(most).to_dict("records")
+    """The rows that a sentence names. One left over is named too."""
+    return (rows if len(rows) == most + 1 else rows.head(most)).to_dict("records")
 
 
 def _joined(parts: list[str], rows: pd.DataFrame) -> str:

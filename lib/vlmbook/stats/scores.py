@@ -1,7 +1,7 @@
 """The rules of a scores table, which has a row for each model and item."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -81,6 +81,8 @@ def facets(scores: pd.DataFrame, by: Columns) -> list[str]:
     for name in names:
         if name not in scores:
             raise unknown("column", name, map(str, scores.columns))
+        if scores[name].dtype == object and not all(map(pd.api.types.is_hashable, scores[name])):
+            raise InputError(f"{name!r} holds lists. To group by it, give each of their values a true-or-false column.")
     return [name for name in dict.fromkeys(names) if name not in ("model", "dataset")]
 
 
@@ -101,7 +103,7 @@ def with_blanks_named(estimates: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return estimates
 
 
-def scales(scores: pd.DataFrame) -> Iterator[tuple[dict[str, object], pd.DataFrame, dict[str, object]]]:
+def scales(scores: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame, dict[str, Any]]]:
     """Each set of rows that may be pooled: its name, the rows, and the columns that tell an estimate's scale."""
     keys = ["dataset"]
     if "metric" in scores and scores.groupby("dataset", observed=True)["metric"].nunique().max() > 1:
@@ -117,7 +119,7 @@ def scales(scores: pd.DataFrame) -> Iterator[tuple[dict[str, object], pd.DataFra
         yield name, rows, scale_of(rows["score"], higher)
 
 
-def scale_of(values: pd.Series, higher_is_better: object) -> dict[str, object]:
+def scale_of(values: pd.Series, higher_is_better: object) -> dict[str, Any]:
     """The unit of some scores, and their smallest effect of interest. A few far outliers do not stretch it."""
     values = values.dropna()
     if values.isin([0, 1]).all() or (higher_is_better and values.between(0, 1).all()):
@@ -127,14 +129,14 @@ def scale_of(values: pd.Series, higher_is_better: object) -> dict[str, object]:
     return {"unit": "score", "matters": MATTERS["share"] * span, "higher_is_better": higher_is_better}
 
 
-def scale_within(scale: dict[str, object], values: pd.Series) -> dict[str, object]:
+def scale_within(scale: dict[str, Any], values: pd.Series) -> dict[str, Any]:
     """A dataset's scale for one group of it. Hits and misses keep their own threshold beside grades out of 100."""
     if scale["unit"] == "score" and values.min() == 0 and values.max() == 1:
         return scale | {"matters": MATTERS["share"]}
     return scale
 
 
-def groups(rows: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, object], pd.DataFrame]]:
+def groups(rows: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """Each group with its values, in the table's order or that of ordered categories. A blank is a value too."""
     if not keys:
         yield {}, rows

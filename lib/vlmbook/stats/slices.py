@@ -129,7 +129,7 @@ def find_slices(
     held_out = rng.permutation(clusters.max(initial=0) + 1)[clusters] % 2 == 1
     loss = rows["score"].to_numpy() * (-1 if scale["higher_is_better"] else 1)
 
-    found = []
+    found: list[dict] = []
     for centre, share in _search(points[~held_out], loss[~held_out], most, rng):
         nearness = points @ centre
         order = np.argsort(-nearness, kind="stable")
@@ -173,7 +173,8 @@ def _search(
         np.put_along_axis(inside, order, sizes <= sizes[excess.argmax(axis=1), None], axis=1)
         errors = inside & (loss > 0)
 
-    strength, taken, found = excess.max(axis=1), np.zeros(count, bool), []
+    strength, taken = excess.max(axis=1), np.zeros(count, bool)
+    found: list[tuple[np.ndarray, float]] = []
     for best in np.argsort(-strength):
         if len(found) < most and strength[best] > _WORTH_TESTING and taken[errors[best]].mean() < 0.3:
             found.append((points[errors[best]].mean(axis=0), inside[best].mean()))

@@ -149,7 +149,7 @@ def slopes(
             counts = {"missing": len(rows) - len(whole), "runs": whole["run"].nunique()}
             for term, slope, note, steps in _slopes(formula, whole, within, fit):
                 row = about | {"term": term} | slope.columns() | counts | {"note": note} | scale
-                found.append(row | {"matters": row["matters"] / steps})
+                found.append(row | {"matters": scale["matters"] / steps})
     if not found:
         raise InputError(f"{formula!r} has no slope. Name a column that varies after the ~.")
     table = with_blanks_named(pd.DataFrame(found), by)
