@@ -112,6 +112,7 @@ def agreement(python: str) -> None:
         [pd.DataFrame(part.examples).assign(split=name) for name, part in (("train", train), ("test", test))]
     )
     model = vb.load_model("timm:resnet18.a1_in1k", "cpu", "float32")
+    rows["features"] = model.embed_images(list(rows.path)).tolist()
     found = [standard.linear_probe(model, train, test, seed=seed).score.mean() for seed in range(3)]
     print(
         "probes, three seeds: ours",

@@ -59,22 +59,23 @@ def siglip_retrieval(repository: str, captions: pd.DataFrame) -> dict[str, float
 
 
 def probe(name: str, rows: pd.DataFrame) -> list[float]:
-    """Its command line's defaults, with a fifth of the training images to validate on. It is written for a GPU."""
-    import timm
-    from clip_benchmark.metrics.linear_probe import evaluate
+    """On given features, at its command line's defaults, with a fifth of the training images to validate on."""
+    from clip_benchmark.metrics import linear_probe
 
+    # It is written for a GPU, and its count of hits fails on current NumPy.
     torch.Tensor.cuda = torch.nn.Module.cuda = lambda self: self
-    model = timm.create_model(name, pretrained=True, num_classes=0).eval()
-    model.encode_image = model.forward
-    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    linear_probe.accuracy = lambda logits, target, topk: [
+        logits.topk(k).indices.eq(target[:, None]).any(1).float().mean().item() for k in topk
+    ]
+    model = SimpleNamespace(encode_image=lambda features: features)
     splits = rows.split.mask((rows.split == "train") & (rows.index % 5 == 0), "val")
     train, val, test = (
-        DataLoader(Files(list(rows.loc[splits == split, ["path", "target"]].itertuples(index=False)), transform), 64)
+        DataLoader([(torch.tensor(row.features), row.target) for row in rows[splits == split].itertuples()], 64)
         for split in ("train", "val", "test")
     )
-    with tempfile.TemporaryDirectory() as features:
+    with tempfile.TemporaryDirectory() as folder:
         runs = [
-            evaluate(model, train, test, -1, 64, 0, 0.1, 10, name, seed, features, "cpu", val, amp=False)
+            linear_probe.evaluate(model, train, test, -1, 64, 0, 0.1, 10, name, seed, folder, "cpu", val, amp=False)
             for seed in range(3)
         ]
     return [round(run["lp_acc1"], 4) for run in runs]
