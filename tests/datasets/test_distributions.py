@@ -205,8 +205,9 @@ def test_a_table_of_images_gives_a_test_set_for_each_domain(tree, tmp_path):
 def test_an_experiment_says_why_it_trains_no_probes(tree):
     photos, sketches = domains(tree)
     tree({"bird/0.png": 0}, "sketches")
+    alone = robustness.load_experiment([photos], train_per_class=2)
+    assert (alone.train, alone.notes, len(alone.tests[0])) == ([], [], 12)
     for datasets, why in [
-        ([photos], "only test set"),
         ([photos, sketches], "classes that photos lacks: 'bird'"),
         (["shapes_filled", "shapes_outline"], "too small to split"),
     ]:
