@@ -17,6 +17,6 @@ def test_a_menu_narrows_the_cards_and_text_stays_text(photos):
     )
     lab.until(lambda: len(lab.find(".widget-gridbox .vb-card img")) == 8)
     lab.screenshot("browse")
-    Select(lab.find(".widget-dropdown select")[0]).select_by_index(2)
+    Select(lab.find(".widget-dropdown select")[0]).select_by_index(1)
     lab.until(lambda: len(lab.find(".vb-card")) == 4)
     assert all("Label: <i>cat" in card.text for card in lab.find(".vb-card"))

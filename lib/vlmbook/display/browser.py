@@ -43,7 +43,7 @@ class Browser:
 
         texts = self.rows[self.by].astype(object).fillna("(blank)").astype(str)
         menus = {
-            name: widgets.Dropdown(options=[("(all)", None), *((v, v) for v in sorted(set(values)))], description=name)
+            name: widgets.Dropdown(options=["(all)", *sorted(set(values))], description=name)
             for name, values in texts.items()
         }
         page = widgets.BoundedIntText(1, min=1, description="page", layout={"width": "170px"})
@@ -60,7 +60,7 @@ class Browser:
         def draw(_: object = None) -> None:
             kept = pd.Series(True, texts.index)
             for name, menu in menus.items():
-                kept &= menu.value is None or texts[name] == menu.value
+                kept &= menu.index == 0 or texts[name] == menu.value
             page.max, count.value = max(1, -(-int(kept.sum()) // self.per_page)), f"{kept.sum():,} items"
             rows = self.rows[kept].iloc[(page.value - 1) * self.per_page :].head(self.per_page)
             cards, boxes = [], []
