@@ -135,7 +135,9 @@ class Workbook:
         if not self.folder:
             return
         if "model" in table and (runs := table["model"].astype(str).str.extract(saved.RUN_SUFFIX)[0]).notna().any():
-            table = table.assign(model=table["model"].astype(str).map(saved.method_of), run=runs.fillna(1).astype(int))
+            table = table.assign(
+                model=table["model"].astype(str).map(saved.method_of), run=runs.fillna("1").astype(int)
+            )
         about = {"parameters": self.parameters, "specs": saved.specs_in(self.parameters)}
         data.save_table(table, self.folder / f"{file_name(name)}.parquet", kind=name, **about)
         self._add(Item("measured", file_name(name), rows=len(table)))
