@@ -1,6 +1,7 @@
 """How many slices planted in real photos are found and named, and how long a search of 50,000 items takes."""
 
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ def planted(rng: np.random.Generator) -> list[Row]:
     model = vb.load_model("siglip2-base", precision="float32")
     pacs, others = robustness.load_dataset("pacs_photo"), robustness.load_dataset("imagenet_samples")
     embeddings = model.embed_images([*pacs.paths, *others.paths])
-    concepts = np.array([path.parent.name for path in pacs.paths] + [""] * len(others.paths))
+    concepts = np.array([Path(path).parent.name for path in pacs.paths] + [""] * len(others.paths))
     phrases = [*IMAGENET_CLASSNAMES, *sorted(set(concepts) - {""})]
     names = dict(zip(phrases, model.embed_texts([f"a photo of a {name}" for name in phrases]), strict=True))
 
