@@ -120,11 +120,11 @@ def _init(arguments: argparse.Namespace) -> None:
 
 
 def _data(arguments: argparse.Namespace) -> bool:
-    from vlmbook.data import inventory
+    from vlmbook.data import downloads
 
     if arguments.action == "download":
-        return inventory.download(arguments.datasets)
-    return (inventory.verify if arguments.action == "verify" else inventory.show)(arguments.datasets)
+        return downloads.download(arguments.datasets)
+    return (downloads.verify if arguments.action == "verify" else downloads.show)(arguments.datasets)
 
 
 def _cache(arguments: argparse.Namespace) -> None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import vlmbook as vb
 from tests.arena.helpers import simulated, table
-from vlmbook import InputError, arena, data
+from vlmbook import InputError, arena
 from vlmbook.arena import bradley_terry
 from vlmbook.arena.battles import instruction_codes, outcomes
 from vlmbook.arena.fitting import with_style
@@ -170,7 +170,7 @@ def test_groups_that_never_meet_are_named():
         (table(("x", "y", "a"), weight=-1), "row 0: the weight"),
         (table(("x", "y", "a")).drop(columns="winner"), "no column 'winner'"),
         (table(), "no battle"),
-        (table(*[("x", f"m{i}", "a") for i in range(data.limits.MAX_ARENA_MODELS)]), "past the limit"),
+        (table(*[("x", f"m{i}", "a") for i in range(arena.battles.MAX_MODELS)]), "past the limit"),
     ],
 )
 def test_bad_battles_are_named(statistic, battles, message):

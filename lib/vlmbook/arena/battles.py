@@ -19,6 +19,7 @@ OTHER_SIDE = {"a": "b", "b": "a", "tie": "tie"}
 PAIR = ["instruction", "image", "one", "other"]  # two models on one task, whichever came first
 ANSWERS = ["answer_one", "answer_other"]
 FEW_INSTRUCTIONS = 5
+MAX_MODELS = 2_000
 
 
 class TooSparse(Unreachable):
@@ -61,9 +62,9 @@ def outcomes(battles: pd.DataFrame, where: object = "The battles") -> Outcomes:
         raise InputError(f"{where}: there is no battle with a result. At least one is needed.")
     (a, first), (b, second) = _numbered(battles["model_a"]), _numbered(battles["model_b"])
     models = pd.Index(sorted({*first, *second}, key=str), name="model")
-    if len(models) > data.limits.MAX_ARENA_MODELS:
+    if len(models) > MAX_MODELS:
         raise InputError(
-            f"{where}: {len(models):,} models is past the limit of {data.limits.MAX_ARENA_MODELS:,} in one arena. "
+            f"{where}: {len(models):,} models is past the limit of {MAX_MODELS:,} in one arena. "
             "Check that model_a and model_b hold models' names."
         )
     refuse(battles, (a < 0) | (b < 0), where, "a model's name is missing. Fill it in, or remove the row.")

@@ -50,8 +50,8 @@ def read_tasks(path: PathLike | pd.DataFrame) -> pd.DataFrame:
     refuse(tasks, tasks["instruction"] == "", where, "the instruction is empty. Fill it in, or remove the row.")
     for column in ("caption", "short_caption"):
         tasks[column] = tasks[column].map(_numbered)
-    too_long = tasks["caption"].str.len() > data.limits.MAX_CAPTION_CHARS * tasks["image"].map(items).str.len().clip(1)
-    refuse(tasks, too_long, where, f"the caption is past the limit of {data.limits.MAX_CAPTION_CHARS:,} characters.")
+    too_long = tasks["caption"].str.len() > data.MAX_CAPTION_CHARS * tasks["image"].map(items).str.len().clip(1)
+    refuse(tasks, too_long, where, f"the caption is past the limit of {data.MAX_CAPTION_CHARS:,} characters.")
     tasks = tasks.assign(
         family=data.names(tasks["family"]),
         images=tasks["image"].map(items),

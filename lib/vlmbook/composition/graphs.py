@@ -245,8 +245,8 @@ def _word(value: object) -> str:
 
 @lru_cache(maxsize=2**18)  # which also makes millions of mentions share one string
 def _tidy(text: str) -> str:
-    if len(text) > data.limits.MAX_CAPTION_CHARS:
+    if len(text) > data.MAX_CAPTION_CHARS:
         raise InputError(
-            f"a name has {len(text):,} characters, past the limit of {data.limits.MAX_CAPTION_CHARS:,}. Shorten it."
+            f"a name has {len(text):,} characters, past the limit of {data.MAX_CAPTION_CHARS:,}. Shorten it."
         )
     return data.clean_name(text.lower().replace("_", " ")).strip(" .,")

@@ -84,7 +84,7 @@ def score_blind(language_model: Any, trials: pd.DataFrame, *, marks: PathLike | 
 
 
 def _valid(trials: pd.DataFrame) -> pd.DataFrame:
-    trials, limit = checked(trials, ["caption", "negatives"]), data.limits.MAX_CAPTION_CHARS
+    trials, limit = checked(trials, ["caption", "negatives"]), data.MAX_CAPTION_CHARS
     for row, (caption, negatives) in enumerate(zip(trials.caption.tolist(), trials.negatives.tolist(), strict=True)):
         if not isinstance(negatives, list | tuple | np.ndarray) or not len(negatives):
             raise InputError(f"Trial {row} has no list of negatives, but {negatives!r:.60}. Give it one or more.")

@@ -2,9 +2,8 @@
 
 # The names that are not in `__all__` are for the rest of the library.
 # ruff: noqa: F401
-from vlmbook.data import limits
 from vlmbook.data.archives import locate, unpack
-from vlmbook.data.cells import clean_name, header_of, names, numbers, plain_name, texts
+from vlmbook.data.cells import MAX_CAPTION_CHARS, clean_name, header_of, names, numbers, plain_name, texts
 from vlmbook.data.columns import as_list, missing_columns, select
 from vlmbook.data.downloads import fetch, fetch_all, fetch_many
 from vlmbook.data.files import cache_dir, file_hash, publishing
@@ -15,12 +14,7 @@ from vlmbook.data.tables import is_table, read_json, read_table
 
 __all__ = [
     "as_list",
-    "fetch",
     "list_images",
     "load_table",
-    "manifest",
-    "open_image",
-    "read_table",
     "save_table",
-    "select",
 ]

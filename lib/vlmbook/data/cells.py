@@ -8,6 +8,7 @@ import pandas as pd
 
 from vlmbook.errors import InputError
 
+MAX_CAPTION_CHARS = 10_000
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—"]
 _ZERO_WIDTH = dict.fromkeys(map(ord, "\N{ZERO WIDTH SPACE}\N{WORD JOINER}\N{ZERO WIDTH NO-BREAK SPACE}"))
 REASONING_MARKS = {

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from functools import partial
@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from vlmbook.data import provenance
 from vlmbook.data.columns import as_list
 from vlmbook.data.files import cache_dir, file_hash, publishing, switch
-from vlmbook.data.manifests import Manifest, manifest
+from vlmbook.data.manifests import Manifest, datasets, manifest
 from vlmbook.errors import InputError, Unreachable, unknown
 from vlmbook.progress import progress
 
@@ -153,3 +153,52 @@ class _ByteBar:
 
     def reset(self) -> None:
         self._bar.n = 0
+
+
+def _present(dataset: str) -> dict[Path, str]:
+    """Every copy on this machine of a dataset's files, with the file's name."""
+    copies = {home / name: name for home in homes(dataset) if home.is_dir() for name in manifest(dataset).files}
+    return {path: name for path, name in copies.items() if path.is_file()}
+
+
+def show(names: Sequence[str]) -> bool:
+    """A line for each dataset, and the whole manifest for those that are named."""
+    for about in map(manifest, names or datasets()):
+        here = f"{len(set(_present(about.name).values()))}/{len(about.files)}"
+        print(f"{about.name:<22} {here:>8} files here  {about.title}")
+        for field in ("licence", "citation", "layout", "manual") if names else ():
+            if text := getattr(about, field):
+                print(f"  {field}: {text.strip()}")
+    return False
+
+
+def download(names: Sequence[str]) -> bool:
+    if not names:
+        raise InputError("Name the datasets to download, since some are very large. `vlmbook data` lists them.")
+    for about in list(map(manifest, names)):
+        if not about.files:
+            raise InputError(f"{about.title} must be downloaded by hand. {about.manual or ''}")
+        print(f"{about.name}: {len(fetch_all(about.name))} files here. Licence: {about.licence}")
+    return False
+
+
+def verify(names: Sequence[str]) -> bool:
+    """Check the hash of every file that is here. A dataset that is named must also be whole."""
+    wrong = False
+    for about in map(manifest, names or datasets()):
+        present = _present(about.name)
+        if not present and not names:
+            continue
+        files = progress(present.items(), desc=about.name, unit="file")
+        damaged = [path for path, name in files if not intact(path, about.files[name].hash)]
+        counts = {
+            "whole": sum(about.files[name].hash is not None for name in present.values()) - len(damaged),
+            "with no published hash": sum(about.files[name].hash is None for name in present.values()),
+            "damaged": len(damaged),
+            "missing": len(about.files.keys() - present.values()),
+        }
+        print(f"{about.name}: " + ", ".join(f"{count} {state}" for state, count in counts.items() if count))
+        for path in damaged:
+            print(f"  {path} has the wrong hash. `vlmbook data download {about.name}` gets a whole copy.")
+        wrong |= bool(damaged) or bool(names and counts["missing"])
+    return wrong

@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from vlmbook.data import limits
+from vlmbook.data import MAX_CAPTION_CHARS
 from vlmbook.data.files import PathLike, existing_file, file_hash
 from vlmbook.data.provenance import cores
 from vlmbook.engine.store import digest_keys, keys_of, text_keys
@@ -234,11 +234,11 @@ def _many(values: Iterable[Item], what: str) -> list[Item]:
 
 def checked_texts(texts: Iterable[str]) -> list[str]:
     texts = _many(texts, "texts")
-    if set(map(type, texts)) <= {str} and max(map(len, texts), default=0) <= limits.MAX_CAPTION_CHARS:
+    if set(map(type, texts)) <= {str} and max(map(len, texts), default=0) <= MAX_CAPTION_CHARS:
         return texts
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"Text {index} is {text!r}, not a string. Fill it in or leave it out.")
-        if len(text) > limits.MAX_CAPTION_CHARS:
-            raise InputError(f"Text {index} is over the limit of {limits.MAX_CAPTION_CHARS:,} characters. Shorten it.")
+        if len(text) > MAX_CAPTION_CHARS:
+            raise InputError(f"Text {index} is over the limit of {MAX_CAPTION_CHARS:,} characters. Shorten it.")
     return texts
