@@ -16,7 +16,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 import vlmbook as vb
 from benchmarks import timing
-from vlmbook.engine.batching import FUSED_ATTENTION
+from vlmbook.engine.hardware import FUSED_ATTENTION
 from vlmbook.models.generative import DESCRIBE, NAME, NAME_BLIND_SHARE, GenerativeModel
 
 Jobs = dict[str, list[str]]  # each photo's texts

@@ -7,7 +7,7 @@ from torch.nn.attention import sdpa_kernel
 
 from benchmarks import timing
 from vlmbook import arena, data
-from vlmbook.engine.batching import FUSED_ATTENTION
+from vlmbook.engine.hardware import FUSED_ATTENTION
 from vlmbook.models.adapters.generative import Generative
 from vlmbook.models.conversations import Message, user
 from vlmbook.models.local_chat import LocalChat

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from vlmbook import InputError
-from vlmbook.engine import batching, hardware
-from vlmbook.engine.batching import Feeder, ahead
+from vlmbook.engine import hardware
+from vlmbook.engine.hardware import Feeder, ahead
 
 
 @pytest.mark.parametrize(
@@ -66,9 +66,9 @@ def test_processes_keep_order_round_the_ring_and_pass_errors_on(monkeypatch):
             raise InputError("Cannot read it.")
         return np.full(5000 if item % 100 == 7 else 3, item)  # too large for a slot, now and then
 
-    monkeypatch.setattr(batching, "_SLOT_BYTES", 20_000)
-    state, results = torch.get_rng_state(), list(batching.in_processes(work, range(1001), 2))
+    monkeypatch.setattr(hardware, "_SLOT_BYTES", 20_000)
+    state, results = torch.get_rng_state(), list(hardware.in_processes(work, range(1001), 2))
     assert all(np.array_equal(result, work(item)) for item, result in zip(range(1001), results, strict=True))
     assert torch.equal(state, torch.get_rng_state())
     with pytest.raises(InputError, match=r"^Cannot read it\.$"):
-        list(batching.in_processes(work, [1, -1], 2))
+        list(hardware.in_processes(work, [1, -1], 2))

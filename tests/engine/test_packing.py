@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vlmbook.engine.batching import token_batches
-from vlmbook.engine.packing import Tree, as_rows
+from vlmbook.engine.packing import Tree, as_rows, token_batches
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 vocabularies = st.sampled_from([[0, 1, 255, 256], [0, 256, 65_534, 65_535]])

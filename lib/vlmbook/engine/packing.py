@@ -54,6 +54,17 @@ def sort_by_prefix(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return order, lengths, lengths - parted.argmax(axis=1)
 
 
+def token_batches(rows: np.ndarray, budget: int, shares_prefixes: bool) -> list[np.ndarray]:
+    """Indices of the sequences in each batch, of about `budget` computed tokens."""
+    if shares_prefixes:
+        order, _, costs = sort_by_prefix(rows)
+    else:
+        order = np.argsort(lengths_of(rows), kind="stable")
+        costs = lengths_of(rows)[order]
+    batch = (np.cumsum(costs) - 1) // budget
+    return np.split(order, np.flatnonzero(np.diff(batch)) + 1)
+
+
 @dataclass(frozen=True)
 class Tree:
     """The nodes of a prefix tree, in depth-first order."""

@@ -10,14 +10,15 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from vlmbook.data import open_image
-from vlmbook.engine.batching import Batch, Feeder, ahead, in_processes, token_batches
 from vlmbook.engine.continuation import Inputs
+from vlmbook.engine.hardware import Batch, Feeder, ahead, in_processes
+from vlmbook.engine.packing import token_batches
 from vlmbook.engine.store import Partition, Writer
 from vlmbook.errors import InputError
 from vlmbook.models.adapters.base import Adapter, Prepared
 from vlmbook.models.adapters.generative import Generative
 from vlmbook.models.adapters.templates import Exchange
-from vlmbook.models.work import NO_IMAGE, Work
+from vlmbook.models.recipe import NO_IMAGE, Work
 from vlmbook.progress import progress
 
 _BLIND_TEXTS_AT_ONCE = 512  # with no image to run again, blocks are small, so that rows are saved often

@@ -13,8 +13,8 @@ from vlmbook.data.files import PathLike
 from vlmbook.engine.store import text_keys
 from vlmbook.errors import InputError, unknown
 from vlmbook.models.model import Model, checked_texts, image_work, one_for_each, pair_work
+from vlmbook.models.recipe import NO_IMAGE, Prompt, Work
 from vlmbook.models.runner import Runner, stored_rows
-from vlmbook.models.work import NO_IMAGE, Prompt, Work
 
 RULES = ("sum", "mean", "debiased", "yes")
 DEFAULT_RULE = "mean"  # docs/generative.md says what each is, and how the defaults were chosen

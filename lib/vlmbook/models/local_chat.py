@@ -61,7 +61,7 @@ class LocalChat(Chat):
     def _send(self, pending: dict[str, Request], *, resuming: bool) -> dict[str, Reply | ChatFailure]:
         from torch.nn.attention import sdpa_kernel
 
-        from vlmbook.engine.batching import FUSED_ATTENTION
+        from vlmbook.engine.hardware import FUSED_ATTENTION
 
         written = cast("Generative", self._adapter()).write(pending, self.max_tokens)
         with sdpa_kernel(FUSED_ATTENTION):

@@ -18,9 +18,8 @@ from vlmbook.data.files import PathLike, existing_file, file_hash
 from vlmbook.data.provenance import cores
 from vlmbook.engine.store import digest_keys, keys_of, text_keys
 from vlmbook.errors import InputError
-from vlmbook.models.recipe import MOST_LAYERS
+from vlmbook.models.recipe import MOST_LAYERS, Kind, Prompt, Work
 from vlmbook.models.runner import Runner, stored_rows
-from vlmbook.models.work import Kind, Prompt, Work
 
 Item = TypeVar("Item")
 

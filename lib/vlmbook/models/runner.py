@@ -16,8 +16,7 @@ from vlmbook.data import provenance
 from vlmbook.engine import cluster
 from vlmbook.engine.store import Partition, distinct, store_dir, text_keys
 from vlmbook.errors import InputError, StorageError
-from vlmbook.models.recipe import Recipe
-from vlmbook.models.work import Work
+from vlmbook.models.recipe import Recipe, Work
 
 if TYPE_CHECKING:
     from vlmbook.models.adapters.base import Adapter

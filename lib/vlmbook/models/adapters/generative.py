@@ -12,20 +12,18 @@ import torch
 from torch import Tensor, nn
 
 from vlmbook.data import open_image
-from vlmbook.engine.batching import ahead, token_batches
 from vlmbook.engine.continuation import Decoder, Inputs, end_tokens, greedy, last_logits, setting
-from vlmbook.engine.hardware import Runtime
+from vlmbook.engine.hardware import Runtime, ahead
 from vlmbook.engine.layers import Stack, UnknownArchitecture
-from vlmbook.engine.packing import EMPTY, as_rows, lengths_of, trimmed
+from vlmbook.engine.packing import EMPTY, as_rows, lengths_of, token_batches, trimmed
 from vlmbook.errors import InputError
 from vlmbook.models.adapters import pretrained
 from vlmbook.models.adapters.base import Adapter, Parts, probe_image, with_parts
 from vlmbook.models.adapters.dual_encoders import layer_weights
 from vlmbook.models.adapters.templates import Answers, Exchange, Template, is_per_token
 from vlmbook.models.conversations import ChatFailure, Message, images_of, user
-from vlmbook.models.recipe import Recipe
+from vlmbook.models.recipe import Prompt, Recipe
 from vlmbook.models.replies import Reply
-from vlmbook.models.work import Prompt
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel

@@ -15,7 +15,7 @@ from vlmbook.engine.continuation import Inputs
 from vlmbook.engine.packing import as_rows
 from vlmbook.errors import InputError
 from vlmbook.models.conversations import Message, parts_of
-from vlmbook.models.work import Prompt
+from vlmbook.models.recipe import Prompt
 
 _TEXT, _ANSWER = "\ue000", "\ue001"  # private-use characters, which no template holds
 _MAY_MERGE = 2  # the tokens just before a text can change with its first characters
