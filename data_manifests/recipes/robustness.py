@@ -46,7 +46,8 @@ def published() -> None:
 def measured() -> None:
     """All of the default run's test sets, so that any sample of them has recorded peers."""
     experiment = robustness.load_experiment(DEFAULT, templates=TEMPLATE)
-    record_predictions(predict(EXAMPLE + CLASSIFIERS, experiment.tests + experiment.narrowed), "predictions")
+    record_predictions(predict(EXAMPLE + CLASSIFIERS, experiment.tests), "predictions")
+    record_predictions(predict(EXAMPLE + CLASSIFIERS, experiment.narrowed), "predictions_narrowed")
     shapes = list(map(robustness.load_dataset, ["shapes_outline", "shapes_filled"]))
     record_predictions(predict(EXAMPLE[:1], shapes), "predictions_shapes")
     paths = experiment.mix([[EXAMPLE[0], classifier] for classifier in CLASSIFIERS], "outputs", load)

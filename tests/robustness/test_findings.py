@@ -100,7 +100,7 @@ def test_siglip2_is_at_the_ceiling_on_pacs_and_gets_no_height():
 
 
 def test_one_model_meets_a_recorded_one_on_the_same_images_and_drops_from_the_same_classes():
-    recorded = vb.recorded("predictions")
+    recorded = pd.concat(map(vb.recorded, ["predictions", "predictions_narrowed"]))
     mine = recorded[recorded.model == "resnet18.a1_in1k"].iloc[::2].assign(model="mine")
     study = robustness.load_comparison(mine)
     assert study.rivals == ["mine", "siglip2-base (recorded)"] and set(study.predictions.model.value_counts()) == {

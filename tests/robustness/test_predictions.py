@@ -9,6 +9,7 @@ from scipy import stats
 import vlmbook as vb
 from vlmbook import InputError, robustness
 from vlmbook.data.results import as_scores
+from vlmbook.datasets.names import without_narrowed
 from vlmbook.robustness.predictions import class_drops
 
 
@@ -55,6 +56,11 @@ def test_n_counts_what_was_used_and_runs_are_not_more_images():
     runs = pd.concat([predictions([1, 0, 1, hit], run=hit, expected=4) for hit in (0, 1)])
     row = robustness.accuracy(runs).iloc[0]
     assert (row.n, row.accuracy, row.partial) == (4, 0.625, False)
+
+
+def test_only_a_reference_on_a_shifts_classes_counts_as_narrowed():
+    table = pd.DataFrame({"dataset": ["day", "night", "day_on_night", "cats_on_mats"]})
+    assert without_narrowed(table).dataset.tolist() == ["day", "night", "cats_on_mats"]
 
 
 def test_class_drops_use_the_restricted_reference():

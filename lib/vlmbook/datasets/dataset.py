@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from vlmbook.datasets import imagenet
-from vlmbook.datasets.names import BENCHMARKS, spelling_key, title
+from vlmbook.datasets.names import BENCHMARKS, narrowed_name, spelling_key, title
 from vlmbook.errors import InputError
 
 
@@ -103,7 +103,7 @@ class Dataset:
         if not kept:
             raise InputError(f"No image of {self.name} shows a class of {shift.name}. Name their classes alike.")
         whole = round(len(kept) * self.expected / len(self))
-        name = f"{self.name}_on_{shift.name}"
+        name = narrowed_name(self.name, shift.name)
         return replace(shift, name=name, examples=kept, border=self.border, sampled_from=whole)
 
     def targets_in(self, other: "Dataset") -> list[int | None]:

@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import permutations
 from typing import NamedTuple
+
+import pandas as pd
 
 from vlmbook.data import clean_name, manifest
 from vlmbook.errors import InputError
@@ -86,6 +89,17 @@ def canonical_together(names: Iterable[str]) -> dict[str, str]:
     if not beside and set(found.values()) & set(SHIFTS):  # beside "IN-V2", a bare "IN" is ImageNet
         return found | {name: "imagenet" for name in distinct if _AFTER.sub("", _letters(name)) == "in"}
     return found
+
+
+def narrowed_name(reference: str, shift: str) -> str:
+    """What the reference is called when it is measured on a shift's classes alone."""
+    return f"{reference}_on_{shift}"
+
+
+def without_narrowed(table: pd.DataFrame) -> pd.DataFrame:
+    """A table without the rows that ask about its reference's images again, among a shift's classes."""
+    names = [narrowed_name(*pair) for pair in permutations(table["dataset"].unique(), 2)]
+    return table[~table["dataset"].isin(names)]
 
 
 def is_known(name: str) -> bool:

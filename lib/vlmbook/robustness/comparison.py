@@ -10,7 +10,7 @@ import pandas as pd
 
 from vlmbook import data
 from vlmbook.data.files import PathLike
-from vlmbook.datasets.names import BLIND, SHIFTS, is_known, title
+from vlmbook.datasets.names import BLIND, SHIFTS, is_known, narrowed_name, title
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.robustness import results
 from vlmbook.robustness.effects import baseline_models
@@ -55,7 +55,7 @@ class Comparison:
     def tables(self) -> list[pd.DataFrame]:
         """What a figure's footer cites: the rows of `own`, `population` and `baseline` on these test sets."""
         shown = [self.reference, *self.shifts]
-        shown += [f"{self.reference}_on_{shift}" for shift in self.shifts if self.same_classes]
+        shown += [narrowed_name(self.reference, shift) for shift in self.shifts if self.same_classes]
         tables = self.own, self.population, self.baseline
         return [
             table[table.dataset.str.removesuffix("_taori").isin(shown) | table.dataset.isin(shown)] for table in tables
@@ -81,7 +81,7 @@ class Comparison:
 
     def reference_for(self, shift: str, table: pd.DataFrame) -> str:
         """The reference, on the shift's own classes where the table has that."""
-        narrowed = f"{self.reference}_on_{shift}"
+        narrowed = narrowed_name(self.reference, shift)
         return narrowed if (table.dataset == narrowed).any() else self.reference
 
     def class_drops(self, model: str | None = None, shift: str | None = None) -> pd.DataFrame:
@@ -126,7 +126,7 @@ def load_comparison(
     """
     shifts, notes, named = data.as_list(shifts), list[str](), _names_in(baseline)
     if predictions is None and not (yours or population or baseline or reference or shifts or same_classes):
-        predictions = data.recorded("predictions").loc[lambda rows: rows.model.isin(EXAMPLE)]
+        predictions = _recorded("predictions").loc[lambda rows: rows.model.isin(EXAMPLE)]
     given = {"yours": yours, "population": population, "baseline": None if named else baseline}
     read = {role: _read(spec, reference, shifts, data.as_list(model)) for role, spec in given.items() if spec}
     if model and all(str(spec) in results.PUBLISHED for spec in given.values() if spec):
@@ -158,7 +158,7 @@ def load_comparison(
         raise InputError(f"The baseline has no model with results on {title(reference)} and a shift. Choose another.")
     if shifts and "baseline" not in read:
         base, own = _from_within(own, others, named, reference, notes)
-    if same_classes and not base.dataset.str.startswith(f"{reference}_on_").any():
+    if same_classes and not base.dataset.str.startswith(narrowed_name(reference, "")).any():
         raise InputError(f"The baseline has no results on some of {title(reference)}'s classes. Unset `same_classes`.")
     by_image, recorded = _with_recorded(predictions)
     if not population and len(recorded):
@@ -206,7 +206,7 @@ def _test_sets(
             notes.append(f"The reference is {title(reference)}, the first test set. `reference` names another.")
     if reference is None or reference in shifts:
         raise InputError("The reference is among `shifts`. Leave it out of them.")
-    rest = [name for name in rest if name != reference and not name.startswith(f"{reference}_on_")]
+    rest = [name for name in rest if name != reference and not name.startswith(narrowed_name(reference, ""))]
     if shifts or reference != "imagenet" or set(rest).isdisjoint(SHIFTS):
         return reference, shifts or rest
     if own := [name for name in rest if not is_known(name)]:
@@ -243,9 +243,13 @@ def _from_within(
     return table.assign(source="baseline"), others if own.empty else own
 
 
+def _recorded(*names: str) -> pd.DataFrame:
+    return pd.concat(map(data.recorded, [*names, "predictions_narrowed"]), ignore_index=True)
+
+
 def _with_recorded(predictions: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The predictions followed by other, recorded models' on the same images; and those alone."""
-    recorded = checked(pd.concat(map(data.recorded, ["predictions", "predictions_pacs"])))
+    recorded = checked(_recorded("predictions", "predictions_pacs"))
     if predictions is None:
         return recorded[:0], recorded[:0]
     own = checked(predictions).assign(source=predictions.get("source", pd.Series("unknown", predictions.index)).array)

@@ -11,7 +11,7 @@ from scipy import special
 
 from vlmbook import stats
 from vlmbook.data import as_list
-from vlmbook.datasets.names import AVERAGE, BENCHMARKS, SHIFTS
+from vlmbook.datasets.names import AVERAGE, BENCHMARKS, SHIFTS, narrowed_name
 from vlmbook.errors import InputError, unknown
 from vlmbook.stats.estimates import t_quantile
 from vlmbook.stats.lines import MIN_POINTS
@@ -65,7 +65,7 @@ def trend_points(
         shifted[AVERAGE] = _average(list(shifted.values()))
     for shift, rows in (shifted or {"": table[:0]}).items():
         has_every_class = shift in BENCHMARKS and BENCHMARKS[shift].classes == 1000
-        against = f"{reference}_on_{shift}" if same_classes and not has_every_class else reference
+        against = narrowed_name(reference, shift) if same_classes and not has_every_class else reference
         parts.append(_paired(rows_on(table, against), rows, scale).assign(dataset=shift, scale=scale))
     return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
