@@ -1,17 +1,11 @@
-"""What must hold of every plot function. Each study runs `check_plot` on all of its own."""
+"""Reads a drawn figure: its markers, and faults such as labels that overprint."""
 
-import inspect
 from itertools import combinations
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
-from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
 from matplotlib.text import Text
-
-ODD_COLOURS = ["#123456", "#654321", "#abcdef", "#fedcba", "#135724", "#246813", "#975310", "#864209"]
 
 
 def markers(ax):
@@ -20,17 +14,6 @@ def markers(ax):
     places += [line.get_xydata() for line in ax.lines if line.get_marker() not in ("", "None", "none", None)]
     places = np.concatenate([np.empty((0, 2)), *places])
     return places[np.isfinite(places).all(axis=1)]
-
-
-def colours_in(figure):
-    found = set()
-    for ax in figure.axes:
-        found |= {to_hex(line.get_color()) for line in ax.lines}
-        found |= {to_hex(patch.get_facecolor()) for patch in ax.patches}
-        for each in ax.collections:
-            found |= {to_hex(colour) for colour in (*each.get_facecolor(), *each.get_edgecolor())}
-            found |= {to_hex(each.cmap(0.0))} if each.get_array() is not None else set()
-    return found
 
 
 def faults(figure):
@@ -57,21 +40,3 @@ def faults(figure):
     for (one, box), (other, other_box) in combinations(texts, 2):
         if box.overlaps(other_box):
             yield f"{one!r} overprints {other!r}"
-
-
-def check_plot(plot, *arguments, **options):
-    """Draws a plot on its own figure, which it returns, and again on a user's axes with their palette and font."""
-    own = plot(*arguments, **options)
-    assert list(faults(own)) == []
-
-    with mpl.rc_context({"font.family": "serif"}):
-        figure = Figure()
-        spare, *axes = figure.subplots(1, 1 + len(own.axes))
-        where = {"ax": axes[0]} if "ax" in inspect.signature(plot).parameters else {"axes": axes}
-        assert plot(*arguments, **options, **where, palette=ODD_COLOURS) is figure
-    assert all(ax.has_data() or ax.texts for ax in axes)
-    assert (figure.axes, figure.legends, figure.texts, spare.has_data()) == ([spare, *axes], [], [], False)
-    written = [text for text in figure.findobj(Text) if text.get_text()]
-    assert colours_in(figure) & set(ODD_COLOURS) or {to_hex(text.get_color()) for text in written} & set(ODD_COLOURS)
-    assert all(text.get_fontfamily() == ["serif"] for ax in axes for text in ax.texts)
-    return own

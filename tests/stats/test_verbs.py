@@ -34,6 +34,24 @@ def test_a_mean_counts_what_was_used_and_what_is_missing():
     assert vb.summarize(table(a=[1.0, 2, 6]).drop(columns="dataset")).estimate.tolist() == [3]
 
 
+def test_graded_scores_between_0_and_1_get_an_interval_near_students():
+    scores = np.random.default_rng(0).beta(2, 5, 300)
+    [mean], student = vb.summarize(table(a=scores)).itertuples(), reference.ttest_1samp(scores, 0).confidence_interval()
+    assert 1 < (mean.upper - mean.lower) / (student.high - student.low) < 1.06
+
+
+@pytest.mark.parametrize("n", [3, 10, 40, 300])
+@pytest.mark.parametrize(
+    ("values", "chances"),
+    [([0.3, 0.31, 1], [0.5, 0.45, 0.05]), ([0, 0.5, 1], [0.1, 0.7, 0.2]), ([0, 0.9, 1], [0.04, 0.5, 0.46])],
+)
+def test_graded_scores_are_covered_though_a_rare_value_goes_unseen(values, chances, n):
+    rows = pd.DataFrame({"score": np.random.default_rng(0).choice(values, 2000 * n, p=chances)})
+    means = stats.proportion(rows.assign(sample=rows.index // n), "score", "sample")
+    truth = np.dot(values, chances)
+    assert (means.lower.le(truth) & means.upper.ge(truth)).mean() > 0.935
+
+
 def test_differences_match_mcnemar_student_and_holm():
     rng = np.random.default_rng(0)
     x, y = rng.normal(50, 9, (2, 30))

@@ -104,9 +104,7 @@ def rating_gaps(
     )
 
 
-def plot_leaderboard(
-    board: pd.DataFrame, *, highlight: Collection[str] = (), ax: Axes | None = None, palette: theme.Palette = None
-) -> Figure:
+def plot_leaderboard(board: pd.DataFrame, *, highlight: Collection[str] = (), ax: Axes | None = None) -> Figure:
     """Ratings with their 95% intervals and ranges of ranks, for the best 80 models and any that are highlighted.
 
     >>> arena.plot_leaderboard(board, highlight=["mine"]).savefig("leaderboard.pdf")
@@ -116,9 +114,8 @@ def plot_leaderboard(
         raise unknown("model", absent[0], board.index)
     shown = board[(np.arange(len(board)) < MOST_ROWS) | board.index.isin(chosen)]
     ax = ax or theme.subplots(figsize=(7, 0.9 + 0.2 * max(len(shown), 3)))[1]
-    usual, accent = (theme.cycle(palette) * 2)[:2]
-    given = palette if isinstance(palette, dict) else {}
-    colours = [given.get(model, accent if model in chosen else usual) for model in shown.index]
+    usual, accent = (theme.cycle() * 2)[:2]
+    colours = [accent if model in chosen else usual for model in shown.index]
     rows = range(len(shown))
     ax.hlines(rows, shown["lower"], shown["upper"], colours)
     ax.scatter(shown["rating"], rows, 28, colours, zorder=3)

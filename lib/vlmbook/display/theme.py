@@ -3,7 +3,7 @@
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import chain, count
 from typing import Any, NamedTuple
 
@@ -15,10 +15,6 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
-from vlmbook.errors import InputError
-
-# As in seaborn: a palette's name, colours to take in order, or a colour for each name.
-Palette = str | Sequence[str] | Mapping[str, str] | None
 Handle = Artist | tuple[Artist, ...]
 
 # Okabe and Ito's colour-blind-safe set without its yellow and black, then six of Paul Tol's.
@@ -83,43 +79,27 @@ def subplots(*grid: int, **options: Any) -> tuple[Figure, Any]:
     return figure, axes
 
 
-def cycle(palette: Palette = None) -> list[str]:
-    """The colours in order: of `palette`, else of the user's rcParams, else of the theme."""
-    if palette is None or isinstance(palette, Mapping):
-        chosen = mpl.rcParams["axes.prop_cycle"]
-        if chosen == mpl.rcParamsDefault["axes.prop_cycle"] or "color" not in chosen.keys:
-            return PALETTE
-        return [colour if colour in PALETTE else to_hex(colour) for colour in chosen.by_key()["color"]]
-    import seaborn as sns
-
-    try:
-        return [to_hex(colour) for colour in sns.color_palette(palette)] or PALETTE
-    except ValueError:
-        raise InputError(f"{palette!r} is no palette. Give a seaborn palette's name, a list or a dict.") from None
+def cycle() -> list[str]:
+    """The colours in order: those of the user's rcParams, or else the theme's."""
+    chosen = mpl.rcParams["axes.prop_cycle"]
+    if chosen == mpl.rcParamsDefault["axes.prop_cycle"] or "color" not in chosen.keys:
+        return PALETTE
+    return [colour if colour in PALETTE else to_hex(colour) for colour in chosen.by_key()["color"]]
 
 
-def styles(names: Iterable[str], palette: Palette = None) -> dict[str, Style]:
-    """A colour and a marker for each name, no two alike. A name keeps its own when others are filtered out.
-
-    A `palette` that is a name or a list is taken in order instead, as in seaborn.
-    """
-    names, colours = list(dict.fromkeys(names)), cycle(palette)
-    given = palette if isinstance(palette, Mapping) else {}
-    coloured = [name for name in names if str(name).lower() not in _NEUTRAL]
-    if palette is None or isinstance(palette, Mapping):
-        slots = _lasting_slots(coloured, len(colours))
-    else:
-        slots = {name: slot for slot, name in enumerate(coloured)}
-    found = dict.fromkeys(names, Style(GREY, "."))
-    for name, slot in slots.items():
-        lap, place = divmod(slot, len(colours))
-        found[name] = Style(colours[place], MARKERS[(place + lap) % len(MARKERS)])
-    return {name: style._replace(color=given.get(name, style.color)) for name, style in found.items()}
+def styles(names: Iterable[str]) -> dict[str, Style]:
+    """A colour and a marker for each name, no two alike. A name keeps its own when others are filtered out."""
+    found, palette = dict.fromkeys(names, Style(GREY, ".")), cycle()
+    coloured = [name for name in found if str(name).lower() not in _NEUTRAL]
+    for name, slot in _lasting_slots(coloured, len(palette)).items():
+        lap, place = divmod(slot, len(palette))
+        found[name] = Style(palette[place], MARKERS[(place + lap) % len(MARKERS)])
+    return found
 
 
-def colours(names: Iterable[str], palette: Palette = None) -> dict[str, str]:
+def colours(names: Iterable[str]) -> dict[str, str]:
     """A colour for each name, which it keeps from figure to figure. It suits seaborn's `palette`."""
-    return {name: style.color for name, style in styles(names, palette).items()}
+    return {name: style.color for name, style in styles(names).items()}
 
 
 def _lasting_slots(names: list[str], length: int) -> dict[str, int]:

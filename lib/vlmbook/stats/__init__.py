@@ -15,7 +15,6 @@ from vlmbook.stats.regression import fit_slopes, slopes
 from vlmbook.stats.scores import checked_scores, shared_items
 
 __all__ = [
-    "Estimate",
     "Finding",
     "Line",
     "bootstrap",
@@ -28,7 +27,6 @@ __all__ = [
     "mean",
     "paired_difference",
     "proportion",
-    "shared_items",
     "slopes",
     "with_verdicts",
 ]

@@ -20,6 +20,7 @@ class Means(NamedTuple):
     n: np.ndarray
     clusters: np.ndarray
     worst_case_n: np.ndarray  # what the group is worth if the rows of each cluster are all the same
+    row_variance: np.ndarray
 
 
 def cluster_means(values: np.ndarray, clusters: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> Means:
@@ -35,7 +36,8 @@ def cluster_means(values: np.ndarray, clusters: np.ndarray, groups: np.ndarray, 
     deviation = part_total / part_weight - mean[group]
     squares = np.bincount(group, (share * deviation) ** 2)
     variance = squares * count / np.where(count > 1, count - 1, np.nan)
-    return Means(mean, variance, np.bincount(groups), count, 1 / np.bincount(group, share**2))
+    row_variance = np.bincount(groups, weights * (values - mean[groups]) ** 2) / weight
+    return Means(mean, variance, np.bincount(groups), count, 1 / np.bincount(group, share**2), row_variance)
 
 
 def grouped_means(

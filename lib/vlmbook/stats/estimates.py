@@ -1,6 +1,5 @@
 """A number with its interval, the rule that says whether it is beyond noise, and how much data would settle it."""
 
-import gc
 import math
 import re
 from collections import Counter
@@ -42,14 +41,9 @@ def beyond_noise(lower: ArrayLike, upper: ArrayLike, p: ArrayLike = math.nan, *,
 
 def holm(p: ArrayLike) -> np.ndarray:
     """Holm's correction of p-values that were looked at together. A missing one is no test, and stays missing."""
-    from statsmodels.stats.multitest import multipletests
-
-    corrected = np.array(p, float)
-    tested = ~np.isnan(corrected)
-    if tested.any():
-        gc.freeze()  # statsmodels collects garbage on each call, which takes far longer than the correction
-        corrected[tested] = multipletests(corrected[tested], method="holm")[1]
-        gc.unfreeze()
+    corrected = np.array(p, float)  # statsmodels has this too, but collects garbage on every call
+    order = np.argsort(corrected)[: np.count_nonzero(~np.isnan(corrected))]
+    corrected[order] = np.maximum.accumulate(corrected[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return corrected
 
 
@@ -161,7 +155,7 @@ class Estimate:
 
     @property
     def beyond_noise(self) -> bool:
-        """Whether it differs from zero, by the rule of `stats.beyond_noise`."""
+        """Whether the interval leaves out zero, and any `p` is under 0.05."""
         return bool(beyond_noise(self.lower, self.upper, self.p))
 
     def columns(self, *, p: bool = True) -> dict[str, float]:

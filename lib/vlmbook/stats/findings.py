@@ -144,7 +144,7 @@ def _undecided(rows: pd.DataFrame, claims: _Claims, items: str, comparisons: int
         if beyond_noise(row["lower"], row["upper"]):
             text += f", which one of {comparisons} comparisons can reach by luck"
         if row.get("runs", 1) > 1 or row.get("baseline_runs", 1) > 1:
-            text += ", and more runs would narrow that"
+            text += f", and more runs or {items} would narrow that"
         elif row["n"] and (effect := max(abs(row["estimate"]), row["matters"])) > 0:
             text += f", and about {_needed(_estimate(row), effect, comparisons):,} {items} would tell"
     if len(small):

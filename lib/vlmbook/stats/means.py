@@ -27,7 +27,7 @@ def mean(
     show no spread, as a single one cannot, there is none.
     """
     means, index = grouped_means(rows, value, by, cluster, weight)
-    margin, p = _t_test(means)
+    margin, p = t_test(means)
     interval = {"lower": means.mean - margin, "upper": means.mean + margin}
     return pd.DataFrame({name: means.mean, **interval, "p": p, "n": means.n, "clusters": means.clusters}, index)
 
@@ -47,7 +47,7 @@ def paired_difference(a: ArrayLike, b: ArrayLike, clusters: ArrayLike | None = N
     gaps, codes = a - b, cluster_codes(clusters, len(a))
     value, totals = float(gaps.mean()), np.bincount(codes, gaps).round(12)
 
-    [margin], [t_test_p] = _t_test(_one_mean(gaps, codes))
+    [margin], [t_test_p] = t_test(_one_mean(gaps, codes))
     lower, upper = _hits_interval(gaps, codes) if np.isin([a, b], (0, 1)).all() else (value - margin, value + margin)
     p = _p_value(totals[totals != 0], t_test_p)
     if np.isnan(lower) and len(totals) >= _ENOUGH_SIGNS:
@@ -63,7 +63,7 @@ def _one_mean(values: np.ndarray, codes: np.ndarray) -> Means:
     return cluster_means(values, codes, np.zeros(len(values), int), np.ones(len(values)))
 
 
-def _t_test(means: Means) -> tuple[np.ndarray, np.ndarray]:
+def t_test(means: Means) -> tuple[np.ndarray, np.ndarray]:
     """Each mean's margin, and its p-value against zero."""
     dof = np.where(means.clusters > 1, means.worst_case_n - 1, np.nan)
     unbiased = (dof + 1) / dof * (means.clusters - 1) / means.clusters  # 1 for clusters of one size
@@ -75,8 +75,8 @@ def _t_test(means: Means) -> tuple[np.ndarray, np.ndarray]:
 def _hits_interval(gaps: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
     """One imaginary win for each model keeps the interval honest where they seldom disagree."""
     padded = _one_mean(np.r_[1, -1, gaps], np.r_[0, 1, codes + 2])
-    [centre], [variance], [n], [clusters], _ = padded
-    margin = Z * np.sqrt(variance * (n - 1) / n) if clusters == n else _t_test(padded)[0][0]
+    [centre], [variance], [n], [clusters], *_ = padded
+    margin = Z * np.sqrt(variance * (n - 1) / n) if clusters == n else t_test(padded)[0][0]
     return np.clip(centre - margin, -1, gaps.mean()), np.clip(centre + margin, gaps.mean(), 1)
 
 

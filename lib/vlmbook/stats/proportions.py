@@ -55,23 +55,29 @@ def proportion(
     """The mean of a column of scores from 0 to 1 in each group, as `name`, with `lower`, `upper`, `n` and `clusters`.
 
     Rows that share a value of `cluster` may be alike. The interval is Wilson's at Korn and Graubard's effective
-    sample size, which for independent rows is `n`.
+    sample size, which for independent hits and misses is `n`.
     """
+    means, index = grouped_means(rows, value, by, cluster, weight)
+    lower, upper = share_interval(means)
+    columns = {name: means.mean.clip(0, 1), "lower": lower, "upper": upper, "n": means.n, "clusters": means.clusters}
+    return pd.DataFrame(columns, index)
+
+
+def share_interval(means: Means) -> tuple[np.ndarray, np.ndarray]:
     from statsmodels.stats.proportion import proportion_confint
 
-    means, index = grouped_means(rows, value, by, cluster, weight)
-    share, effective_n = means.mean.clip(0, 1), effective_size(means)
-    lower, upper = proportion_confint(share * effective_n, effective_n, ALPHA, method="wilson")
-    interval = {"lower": np.minimum(lower, share), "upper": np.maximum(upper, share)}
-    return pd.DataFrame({name: share, **interval, "n": means.n, "clusters": means.clusters}, index)
+    share, size = means.mean.clip(0, 1), effective_size(means)
+    lower, upper = proportion_confint(share * size, size, ALPHA, method="wilson")
+    return np.minimum(lower, share), np.maximum(upper, share)
 
 
 def effective_size(means: Means) -> np.ndarray:
-    """How many independent items each group's share is worth."""
+    """How many independent hits and misses each group's share is worth. Scores between 0 and 1 can be worth more."""
     share = means.mean.clip(0, 1)
-    variance = np.where(means.variance > 1e-15, means.variance, np.inf)
     widening = t_quantile(np.maximum(means.clusters - 1, 1)) / Z
-    observed_n = np.clip(share * (1 - share) / variance / widening**2, means.worst_case_n, means.n)
+    variance = np.maximum(means.variance * widening**2, means.row_variance / means.n)  # never under independent rows'
+    variance = np.where(means.variance > 1e-15, variance, np.inf)
+    observed_n = np.maximum(share * (1 - share) / variance, means.worst_case_n)
     # Near 0 or 1, too few clusters go the rarer way to show how alike their rows are, so lean towards the worst case.
     rarer_clusters = means.clusters * np.minimum(share, 1 - share)
     worst_case_weight = 1 / (1 + rarer_clusters)

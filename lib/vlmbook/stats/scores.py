@@ -61,11 +61,11 @@ def _clusters(scores: pd.DataFrame) -> pd.Series:
 
 def _first_given(columns: pd.DataFrame) -> pd.Series:
     """Each row's value in the first of the columns that has one for it, as text."""
-    values = pd.Series("", columns.index, object)
+    values = pd.Series("", columns.index, str)
     for name in reversed(columns.columns):
-        own = columns[name].astype(object)
-        values = own.where(own.notna() & own.ne(""), values)
-    return values.astype(str)
+        own = columns[name].astype(str)
+        values = own.where(columns[name].notna() & own.ne(""), values)
+    return values
 
 
 def shared_items(scores: pd.DataFrame) -> pd.DataFrame:

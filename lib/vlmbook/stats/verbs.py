@@ -8,10 +8,10 @@ import pandas as pd
 
 from vlmbook.errors import InputError, unknown
 from vlmbook.stats import regression
-from vlmbook.stats.clusters import Columns
+from vlmbook.stats.clusters import Columns, cluster_means
 from vlmbook.stats.estimates import MATTERS, Estimate, across_runs, with_verdicts
-from vlmbook.stats.means import mean, paired_difference
-from vlmbook.stats.proportions import exact_interval, proportion
+from vlmbook.stats.means import paired_difference, t_test
+from vlmbook.stats.proportions import exact_interval, share_interval
 from vlmbook.stats.scores import (
     ITEM,
     Items,
@@ -44,7 +44,7 @@ def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
         for model, own in dataset.groupby("model", sort=False, observed=True):
             lacking = dataset[~items_of.isin(items_of[own.index])].drop_duplicates("item").assign(score=np.nan)
             for facet, rows in groups(pd.concat([own, lacking]), by):
-                if model not in rows["model"].tolist():
+                if not rows["model"].eq(model).any():
                     continue
                 items = item_means(rows, rows["score"].notna().to_numpy())
                 columns = across_runs(_mean(items, scale["unit"] == "share"), items.runs).columns(p=False)
@@ -59,11 +59,12 @@ def _mean(items: Items, is_share: bool) -> Estimate:
     if not (n := len(items.score)):
         return Estimate(np.nan, np.nan, np.nan)
     if is_share and np.isin(items.score, (0, 1)).all() and len(set(items.cluster)) == n and not np.ptp(items.weight):
-        lower, upper = exact_interval(items.score.mean(), n)
-        return Estimate(items.score.mean(), float(lower), float(upper), n)
-    rows = pd.DataFrame({"score": items.score, "cluster": items.cluster, "weight": items.weight})
-    row = (proportion if is_share else mean)(rows, "score", cluster="cluster", weight="weight").iloc[0]
-    return Estimate(row["estimate"], row["lower"], row["upper"], int(row["clusters"]))
+        low, high = exact_interval(items.score.mean(), n)
+        return Estimate(items.score.mean(), float(low), float(high), n)
+    means = cluster_means(items.score, items.cluster, np.zeros(n, int), items.weight)
+    margin, _ = t_test(means)
+    [lower], [upper] = share_interval(means) if is_share else (means.mean - margin, means.mean + margin)
+    return Estimate(means.mean[0], lower, upper, int(means.clusters[0]))
 
 
 def compare(scores: pd.DataFrame, a: str, b: str | Sequence[str], by: Columns = ()) -> pd.DataFrame:
