@@ -11,8 +11,8 @@ from tests.models.chat_server import completion, serving
 from vlmbook import InputError, arena
 from vlmbook.arena.battles import REFERENCE
 from vlmbook.arena.schedules import random_schedule
-from vlmbook.models import replies
 from vlmbook.models.chat import ChatClient
+from vlmbook.models.conversations import digest
 
 pytestmark = pytest.mark.usefixtures("cache")
 
@@ -124,10 +124,10 @@ def test_a_stored_reply_that_does_not_say_how_it_ended_is_served_only_if_whole(c
         requests = arena.judge_requests(ONE, TASKS, ANSWERS, orders=1)
         client.complete(requests)
     (path,) = cache.rglob("*.json")
-    record = {"format": 1, "model": "judge", "reply": stored, "check": replies.digest([path.stem, stored])}
+    record = {"format": 1, "model": "judge", "reply": stored, "check": digest([path.stem, stored])}
     path.write_text(json.dumps(record))
     assert arena.cost(requests, client).calls == int(not served)
-    assert replies.load(path.stem) == stored
+    assert json.loads(path.read_text())["reply"] == stored
 
 
 def test_an_answer_that_addresses_the_judge_stays_one_quoted_value():

@@ -14,9 +14,8 @@ from PIL import Image
 
 from tests.models.chat_server import completion, serving
 from vlmbook import InputError, StorageError, Unreachable
-from vlmbook.models import replies
-from vlmbook.models.chat import OUTAGE, ChatClient, ChatFailure, user
-from vlmbook.models.conversations import Request, any_ending
+from vlmbook.models.chat import OUTAGE, ChatClient
+from vlmbook.models.conversations import FORMAT, ChatFailure, Reply, Request, any_ending, digest, save, user
 from vlmbook.models.local_chat import load_chat
 
 KEY = "sk-test-0123456789"
@@ -226,7 +225,7 @@ def test_replies_that_were_stored_without_a_probe_belong_to_the_first_weights_me
     with serving(str.upper) as server:
         client = ChatClient("m", server.url)
         identity = {"endpoint": server.url, "model": "m", "options": {"max_tokens": 1024, "temperature": 0.0}}
-        replies.save(replies.digest([identity, [user("a")]]), "m", replies.Reply("paid for", None))
+        save(digest([identity, [user("a")]]), "m", Reply("paid for", None))
         assert client.complete(["a"]) == client.complete(["a"]) == ["paid for"]
         server.probe = lambda content: "Another story."
         assert client.complete(["a"]) == ["A"]
@@ -361,12 +360,13 @@ def test_a_damaged_reply_is_reported_and_asked_again(cache, damage):
         assert client.unanswered(["aaa"]) == []
 
 
-def test_the_first_format_still_opens_and_a_newer_one_is_refused_by_name(cache):
+def test_the_first_format_still_opens_and_a_newer_one_is_refused_by_name(cache, monkeypatch):
     shutil.copytree(Path(__file__).parent / "replies_v1", cache / "replies")
     client = ChatClient("judge", "http://127.0.0.1:8000/v1")
     assert client.unanswered(["Which is better?"]) == []
     (path,) = cache.rglob("*.json")
-    assert replies.load(path.stem) == "Overall, Response B is better."
-    path.write_text(json.dumps({"format": replies.FORMAT + 1}))
-    with pytest.raises(InputError, match=rf"{path.name} .* format version {replies.FORMAT + 1}"):
+    monkeypatch.setattr(ChatClient, "_checkpoint", lambda *_: "")  # no server is there to probe
+    assert client.complete(["Which is better?"]) == ["Overall, Response B is better."]
+    path.write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(InputError, match=rf"{path.name} .* format version {FORMAT + 1}"):
         client.unanswered(["Which is better?"])

@@ -20,11 +20,10 @@ from vlmbook.engine import continuation, layers, store
 from vlmbook.models import adapters, generative, load_language_model
 from vlmbook.models.adapters.generative import configured
 from vlmbook.models.adapters.templates import Template
-from vlmbook.models.conversations import parts_of, user
+from vlmbook.models.conversations import Reply, parts_of, user
 from vlmbook.models.generative import CONFIRM, DESCRIBE, NAME
 from vlmbook.models.local_chat import LoadedChat
 from vlmbook.models.recipe import Recipe
-from vlmbook.models.replies import Reply
 
 # They share prefixes, one is the start of another, and one is longer than a sliding window.
 CAPTIONS = ["a red dog", "a red dog, on a mat beside two small cats and a Zebra.", "a red cat", "x", "a red dog"]

@@ -7,9 +7,8 @@ from PIL import Image
 import vlmbook as vb
 from tests.arena.test_text_metrics import ANSWERS, REFERENCES
 from vlmbook import arena, data
-from vlmbook.models.bertscore import bertscore
-from vlmbook.models.chat import ChatFailure, Request, user
-from vlmbook.models.conversations import finished
+from vlmbook.models.adapters.language import bertscore
+from vlmbook.models.conversations import ChatFailure, Request, finished, user
 from vlmbook.models.local_chat import LocalChat
 
 

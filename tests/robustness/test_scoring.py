@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,7 @@ import pytest
 import vlmbook as vb
 from vlmbook import InputError, robustness
 from vlmbook.datasets.dataset import Category, Dataset, Example
-from vlmbook.models.conversations import Chat, ChatFailure, parts_of
-from vlmbook.models.replies import Reply
+from vlmbook.models.conversations import Chat, ChatFailure, Reply, parts_of
 from vlmbook.robustness import scorers, scoring
 from vlmbook.robustness.experiment import Experiment
 
@@ -219,8 +217,8 @@ class Answerer(Chat):
     def _identity(self):
         return self.answer.__name__
 
-    def _session(self, resuming):
-        return nullcontext(lambda messages: self.answer(parts_of(messages[0])[0]["path"]))
+    def _send(self, pending, resuming):
+        return {key: self.answer(parts_of(messages[0])[0]["path"]) for key, messages in pending.items()}
 
 
 def test_a_chat_model_answers_multiple_choice_and_a_failure_is_no_miss(fish, cache):

@@ -23,7 +23,7 @@ from vlmbook.arena.text_metrics import score_answers
 from vlmbook.arena.verdicts import parse_verdict as parse_verdict
 from vlmbook.arena.voting import BallotBox
 from vlmbook.data.scores import read_scores
-from vlmbook.models.chat import cost
+from vlmbook.models.conversations import cost
 from vlmbook.models.local_chat import load_chat
 
 __all__ = [

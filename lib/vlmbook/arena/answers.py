@@ -10,14 +10,14 @@ from vlmbook import data
 from vlmbook.arena import tasks as benchmark
 from vlmbook.arena.battles import REFERENCE
 from vlmbook.arena.judging import conversation
+from vlmbook.data.cells import without_reasoning
 from vlmbook.data.files import PathLike
 from vlmbook.data.results import stamp
 from vlmbook.data.tables import refuse
 from vlmbook.errors import InputError, listed
-from vlmbook.models.conversations import Chat, ChatFailure, Request, any_ending, user
+from vlmbook.models.conversations import Chat, ChatFailure, Reply, Request, any_ending, user
 from vlmbook.models.local_chat import LoadedChat
 from vlmbook.models.model import Model
-from vlmbook.models.replies import Reply, without_reasoning
 
 _ANSWER_HEADER = re.compile(
     r"(?:(?P<model>.+?)(?:[\s_:.-]+[(\[]?|[(\[]))?(?:answer|prediction|response|output)s?\W*", re.I

@@ -97,7 +97,7 @@ def score_answers(
     if not isinstance(metric, str):
         values, metric = _grades(metric, answers), f"grade by {metric.name}"
     elif metric == "BERTScore":
-        from vlmbook.models.bertscore import bertscore
+        from vlmbook.models.adapters.language import bertscore
 
         values = bertscore(*texts, encoder, layer)
     else:

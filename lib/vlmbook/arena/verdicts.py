@@ -3,7 +3,8 @@
 import re
 from functools import partial
 
-from vlmbook.models.replies import Reply, without_reasoning
+from vlmbook.data.cells import without_reasoning
+from vlmbook.models.conversations import Reply
 
 _pattern = partial(re.compile, flags=re.IGNORECASE)
 

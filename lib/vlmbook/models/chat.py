@@ -2,13 +2,15 @@
 
 import base64
 import io
+import json
 import logging
 import os
 import re
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from threading import Lock
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
@@ -16,21 +18,20 @@ from PIL import Image
 
 from vlmbook import data
 from vlmbook.errors import InputError, Unreachable
-from vlmbook.models import replies
-from vlmbook.models.conversations import Ask, Chat, ChatFailure, Message, Request, cost, user
-from vlmbook.models.replies import Reply
+from vlmbook.models.conversations import Chat, ChatFailure, Message, Reply, Request, digest, stored_at
+from vlmbook.progress import progress
 
 if TYPE_CHECKING:
     import openai
     from openai.types.chat import ChatCompletion
 
-__all__ = ["OUTAGE", "Chat", "ChatClient", "ChatFailure", "Message", "Request", "cost", "user"]
-
 OUTAGE = 24  # calls that fail in a row, each after its retries, before the rest of a batch is held back
 REJECTIONS = 3  # requests rejected in a row before the fault is taken to be the run's, and not theirs
 PROBE = "Invent an unusual story in two sentences, about the picture if there is one."
 
-_PROBE_TOKENS, _PROBE_CHARACTERS = 256, 200  # later words vary more, with a server's batches
+_PROBES = 3  # that must agree before an endpoint's new words count as new weights
+_PROBE_OPTIONS = {"temperature": 0, "max_tokens": 256, "max_completion_tokens": 256}
+_PROBE_CHARACTERS = 200  # later words vary more, with a server's batches
 _SHORTEST_KEY = 12  # a local server's key is often a word such as "EMPTY", which a reply may use
 _NO_QUOTA = "insufficient_quota"
 _FILTERED = re.compile(r"content[_ ](filter|policy|management)|moderation|flagged", re.I)
@@ -70,9 +71,7 @@ class ChatClient(Chat):
             raise InputError("api_key_env takes the name of an environment variable, in capitals, and never the key.")
         given, key = unquote(repr([model, base_url, options])), os.environ.get(api_key_env, "").strip()
         if _KEY.search(given) or (len(key) >= _SHORTEST_KEY and key in given):
-            raise InputError(
-                f"The model, the URL or an option holds a key. Give it only in the variable {api_key_env}."
-            )
+            raise InputError(f"The model, the URL or an option holds a key. Put it only in the variable {api_key_env}.")
         self.name, self.base_url, self.api_key_env = model, _endpoint(base_url), api_key_env
         self.max_tokens, self.concurrency, self.retries, self.timeout = max_tokens, concurrency, retries, timeout
         sampling = {"max_tokens": max_tokens, "temperature": None if temperature is None else float(temperature)}
@@ -83,19 +82,54 @@ class ChatClient(Chat):
         return {"endpoint": self.base_url, "model": self.name, "options": self.options}
 
     def _checkpoint(self, sees: bool, probing: bool) -> str:
-        endpoint = [self._identity(), sees]
-        found = last = replies.checkpoint(endpoint)
-        if probing:
+        """The weights behind the endpoint: "" for the first that were met there, and a hash for any others."""
+        path = stored_at(digest([self._identity(), sees])).with_suffix(".jsonl")
+        try:
+            met = [json.loads(line) for line in path.read_text().splitlines()] if path.is_file() else []
+            known = {(each["reported"], each["said"]): each["checkpoint"] for each in met}
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path}, which says whose the replies are, is damaged. Delete its bad line.") from None
+        last = met[-1]["checkpoint"] if met else ""
+        if not probing:
+            return last
+        readings = []
+        for _ in range(_PROBES if met else 1):
             with self._api() as api:
-                found = replies.checkpoint(endpoint, lambda: _Session(self, api, True).probe(sees))
+                readings.append(reading := _Session(self, api, resuming=True).probe(sees))
+            if reading is None:
+                return last
+            if reading in known:
+                break
+        reported, said = reading
+        # A server whose words vary from call to call is known by its report alone.
+        alike = [each["checkpoint"] for each in met if each["reported"] == reported and len(set(readings)) > 1]
+        found = known.get(reading, alike[-1] if alike else digest(reading) if met else "")
+        if found != last or reading not in known:
+            met.append({"reported": reported, "said": said, "checkpoint": found})
+            with data.publishing(path) as draft:
+                draft.write_text("".join(json.dumps(each) + "\n" for each in met))
         if found != last:
             log.warning(f"{self.name} is served with other weights than before, whose stored replies are set aside.")
         return found
 
-    @contextmanager
-    def _session(self, resuming: bool) -> Iterator[Ask]:
-        with self._api() as api:
-            yield _Session(self, api, resuming).ask
+    def _send(self, pending: dict[str, Request], *, resuming: bool) -> dict[str, Reply | ChatFailure]:
+        def answer(key: str) -> Reply | ChatFailure:
+            if stopped.is_set():
+                return ChatFailure("the run was stopped")
+            try:
+                return self._kept(key, pending[key], session.ask(pending[key]))
+            except Exception:
+                stopped.set()  # pay for nothing more that cannot be kept
+                raise
+
+        with self._api() as api, ThreadPoolExecutor(self.concurrency) as pool:
+            session, stopped = _Session(self, api, resuming), Event()
+            try:
+                calls = {pool.submit(answer, key): key for key in pending}
+                done = progress(as_completed(calls), desc=self.name, total=len(calls), unit="call")
+                return {calls[call]: call.result() for call in done}
+            finally:
+                stopped.set()  # after an interrupt, the calls in flight finish and are stored, and no other starts
 
     def _api(self) -> "openai.OpenAI":
         import openai
@@ -131,12 +165,10 @@ class _Session:
         """Hashes of what the server reports of its model, and of how that starts its greedy reply to `PROBE`."""
         import openai
 
-        parts: Any = [
-            _inline(Image.effect_mandelbrot((256, 256), (-2, -1.5, 1, 1.5), 32)),
-            {"type": "text", "text": PROBE},
-        ]
+        picture = _inline(Image.effect_mandelbrot((256, 256), (-2, -1.5, 1, 1.5), 32))
+        content = [picture, {"type": "text", "text": PROBE}] if sees else PROBE
         try:
-            response = self._call([{"role": "user", "content": parts if sees else PROBE}], probing=True)
+            response = self._call([{"role": "user", "content": content}], _PROBE_OPTIONS)
         except InputError as error:  # stored replies need no server, and any other call raises this again
             response = ChatFailure(str(error))
         if isinstance(response, ChatFailure) or isinstance(reply := _reply(response), ChatFailure):
@@ -149,24 +181,21 @@ class _Session:
             roots = [getattr(each, "root", None) for each in listed if each.id == self.client.name]
         thought = [getattr(response.choices[0].message, name, None) for name in ("reasoning", "reasoning_content")]
         said = "".join(map(str, filter(None, [*thought, reply.raw])))[:_PROBE_CHARACTERS]
-        return replies.digest([response.model, roots]), replies.digest([said, response.system_fingerprint])
+        return digest([response.model, roots]), digest([said, response.system_fingerprint])
 
-    def _call(self, messages: list[Message], probing: bool = False) -> "ChatCompletion | ChatFailure":
+    def _call(self, messages: list[Message], fixed: Mapping[str, object] = {}) -> "ChatCompletion | ChatFailure":
         import openai
 
         if self.failed_in_a_row >= OUTAGE:
             return ChatFailure(f"not sent, because {OUTAGE} calls in a row had failed")
         options = self.client._accepted_options
-        fixed = (
-            {"temperature": 0, "max_tokens": _PROBE_TOKENS, "max_completion_tokens": _PROBE_TOKENS} if probing else {}
-        )
         body = {name: fixed.get(name, value) for name, value in options.items()}
         body["messages"] = list(map(_with_inline_images, messages))
         try:
             response = self.api.chat.completions.create(model=self.client.name, messages=[], extra_body=body)
         except openai.APIStatusError as error:
             if error.status_code in (400, 422) and self._adapt(options, str(error.body)):
-                return self._call(messages, probing)
+                return self._call(messages, fixed)
             return self._rejection(error.status_code, error.body)
         except openai.APIConnectionError as error:
             if type(error.__cause__).__name__ == "ConnectError":
@@ -205,10 +234,7 @@ class _Session:
         if status == 401:  # its body may quote part of the key
             problem = f"refused the key (HTTP 401). Set {self.client.api_key_env} to a valid one."
         elif status == 404:
-            problem = (
-                f"does not serve {self.client.name!r} (HTTP 404). Check the model's name and the URL, "
-                "which usually ends in /v1."
-            )
+            problem = f"does not serve {self.client.name!r} (HTTP 404). Check that name, and that the URL ends in /v1."
         elif status == 402 or _NO_QUOTA in str(body):
             problem = f"says that the account has no quota left ({reason}). Add credit and run again."
         elif status in (408, 409, 429) or status >= 500:

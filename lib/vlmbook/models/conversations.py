@@ -1,34 +1,47 @@
-"""What every chat model shares: requests, the rule that each is sent once, and what a run will cost."""
+"""What every chat model shares: conversations, the store that keeps each from being sent twice, and a run's cost.
 
+The store has one small file for each reply. A file is published whole, by rename, so processes share the store without
+a lock, and a killed run loses only the calls in flight.
+"""
+
+import hashlib
+import json
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from threading import Event
-from typing import NotRequired, TypedDict
+from typing import Any, Literal
 
+from vlmbook import data
+from vlmbook.data.cells import REASONING_MARKS, without_reasoning
+from vlmbook.data.files import existing_file
 from vlmbook.errors import InputError
-from vlmbook.models import replies
-from vlmbook.models.replies import Reply
-from vlmbook.progress import progress
 
+FORMAT = 1  # of a stored reply
 CHARACTERS_PER_TOKEN = 4  # about right for English
 
-
-class Part(TypedDict):
-    """A text, or an image file."""
-
-    type: str
-    text: NotRequired[str]
-    path: NotRequired[Path]
+Part = dict[str, Any]  # of `type` "text", with a `text`, or of `type` "image", with a `path`
+Message = dict[str, Any]  # a `role`, and as its `content` a text or a list of parts
+Conversation = str | Sequence[Message]
 
 
-class Message(TypedDict):
-    role: str
-    content: str | list[Part]
+@dataclass(frozen=True)
+class Reply:
+    """What a model wrote, and how it ended. A stored reply may not say how: its `ending` is then None."""
+
+    raw: str
+    ending: Literal["stop", "length", "refusal"] | None
+
+    @property
+    def text(self) -> str:
+        return without_reasoning(self.raw)
+
+    @property
+    def closes_unopened(self) -> bool:
+        """Whether it ends reasoning that it did not start, which shows that its prompt did."""
+        return any(close in self.raw and opening not in self.raw for opening, close in REASONING_MARKS.items())
 
 
 @dataclass(frozen=True)
@@ -38,22 +51,27 @@ class ChatFailure:
     reason: str
 
 
-Conversation = str | Sequence[Message]
-Ask = Callable[[list[Message]], Reply | ChatFailure]
-
-
 class Request(list[Message]):
     """A conversation with its own rule for which replies will do: a verdict must be whole, and an answer need not."""
 
     def __init__(self, messages: Iterable[Message], accepts: Callable[[Reply], bool]) -> None:
         super().__init__(messages)
-        self.accepts = accepts
+        self.accepts = lambda reply: reply.text.strip() and accepts(reply)
 
 
 def user(text: str, images: Iterable[str | Path] = ()) -> Message:
     """A user's turn: image files, then text."""
-    parts = [Part(type="image", path=Path(image)) for image in images]
-    return {"role": "user", "content": [*parts, Part(type="text", text=text)] if parts else text}
+    parts = [{"type": "image", "path": Path(image)} for image in images]
+    return {"role": "user", "content": [*parts, {"type": "text", "text": text}] if parts else text}
+
+
+def parts_of(message: Message) -> list[Part]:
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def images_of(messages: Iterable[Message]) -> list[Path]:
+    return [part["path"] for message in messages for part in parts_of(message) if part["type"] == "image"]
 
 
 def finished(reply: Reply) -> bool:
@@ -71,15 +89,11 @@ class Chat(ABC):
 
     name: str
     max_tokens: int | None
-    concurrency = 1
     opens_reasoning = False  # whether its replies have shown that a server's template does
     accepts = staticmethod(finished)  # for a conversation that is not a Request
 
     def complete(self, conversations: Iterable[Conversation]) -> list[str | ChatFailure]:
-        """A reply to each conversation, in order and without its reasoning text.
-
-        A conversation is a list of messages, or one user's text.
-        """
+        """A reply to each list of messages, or to each user's text, in order and without its reasoning."""
         return [reply.text if isinstance(reply, Reply) else reply for reply in self.replies(conversations)]
 
     def replies(self, conversations: Iterable[Conversation]) -> list[Reply | ChatFailure]:
@@ -104,57 +118,33 @@ class Chat(ABC):
     def _identity(self) -> object:
         """All that changes a reply, apart from the messages."""
 
+    @abstractmethod
+    def _send(self, pending: dict[str, Request], *, resuming: bool) -> dict[str, Reply | ChatFailure]:
+        """What `_kept` makes of each request's reply. `resuming` says that others were answered before."""
+
     def _checkpoint(self, sees: bool, probing: bool) -> str:
         """Tells apart weights that `_identity` cannot, for requests with images or without."""
         return ""
-
-    def _session(self, resuming: bool) -> AbstractContextManager[Ask]:
-        """For `_send`, a function that answers one conversation. `resuming` says that some were answered before."""
-        raise NotImplementedError
 
     def _keyed(self, conversations: Iterable[Conversation], probing: bool) -> list[tuple[str, Request]]:
         if isinstance(conversations, str):
             raise InputError("Pass a list of conversations, such as ['Hello'], and not a single string.")
         identity, checkpoint = self._identity(), cache(lambda sees: self._checkpoint(sees, probing))
-
-        def key(request: Request) -> str:
+        keyed = []
+        for request in conversations:
+            if not isinstance(request, Request):
+                request = Request([user(request)] if isinstance(request, str) else request, self.accepts)
             weights = checkpoint(bool(images_of(request)))
-            return replies.digest([identity, request, weights] if weights else [identity, request])
-
-        return [(key(request), request) for request in map(self._request, conversations)]
-
-    def _request(self, conversation: Conversation) -> Request:
-        if isinstance(conversation, Request):
-            return conversation
-        return Request([user(conversation)] if isinstance(conversation, str) else conversation, self.accepts)
-
-    def _send(self, pending: dict[str, Request], *, resuming: bool) -> dict[str, Reply | ChatFailure]:
-        stopped = Event()
-
-        def answer(ask: Ask, key: str) -> Reply | ChatFailure:
-            if stopped.is_set():
-                return ChatFailure("the run was stopped")
-            try:
-                return self._kept(key, pending[key], ask(pending[key]))
-            except Exception:
-                stopped.set()  # pay for nothing more that cannot be kept
-                raise
-
-        with self._session(resuming) as ask, ThreadPoolExecutor(self.concurrency) as pool:
-            try:
-                calls = {pool.submit(answer, ask, key): key for key in pending}
-                done = progress(as_completed(calls), desc=self.name, total=len(calls), unit="call")
-                return {calls[call]: call.result() for call in done}
-            finally:
-                stopped.set()  # after an interrupt, the calls in flight finish and are stored, and no other starts
+            keyed.append((digest([identity, request, weights] if weights else [identity, request]), request))
+        return keyed
 
     def _kept(self, key: str, request: Request, reply: Reply | ChatFailure) -> Reply | ChatFailure:
         """Store a reply that will do, or say why it will not."""
         if isinstance(reply, ChatFailure):
             return reply
         reply = replace(reply, raw=reply.raw.encode(errors="replace").decode())  # it can end in half a character
-        if reply.text.strip() and request.accepts(reply):
-            replies.save(key, self.name, reply)
+        if request.accepts(reply):
+            save(key, self.name, reply)
             return reply
         if reply.ending == "length":
             return self._cut_off()
@@ -174,9 +164,42 @@ def _never_closed(reply: Reply | ChatFailure) -> bool:
     return isinstance(reply, Reply) and reply.ending == "length" and reply.text == reply.raw
 
 
+def digest(value: object) -> str:
+    """A hash of JSON-like data, in which a path stands for its file's content."""
+    text = json.dumps(value, sort_keys=True, default=lambda path: data.file_hash(existing_file(path)))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def stored_at(key: str) -> Path:
+    return data.cache_dir() / "replies" / key[:2] / f"{key}.json"
+
+
+def save(key: str, model: str, reply: Reply) -> None:
+    check = digest([key, reply.raw])
+    record = {"format": FORMAT, "model": model, "reply": reply.raw, "ending": reply.ending, "check": check}
+    with data.publishing(stored_at(key)) as draft:
+        draft.write_text(json.dumps(record) + "\n", encoding="ascii")
+
+
 def _stored(key: str, request: Request) -> Reply | None:
-    reply = replies.find(key)
-    return reply if reply and reply.text.strip() and request.accepts(reply) else None
+    """The stored reply, if there is one that can be trusted and that the request accepts."""
+    if not (path := stored_at(key)).is_file():
+        return None
+    try:
+        record = json.loads(path.read_bytes())
+        newer = record["format"] > FORMAT
+        if not newer and record["check"] == digest([key, record["reply"]]):
+            reply = Reply(record["reply"], record.get("ending"))
+            return reply if request.accepts(reply) else None
+    except (ValueError, KeyError, TypeError):
+        newer = False
+    if newer:
+        raise InputError(
+            f"{path} is a stored reply in format version {record['format']}, and this vlmbook reads up to version "
+            f"{FORMAT}. Upgrade vlmbook, or set VLMBOOK_CACHE to another folder."
+        )
+    warnings.warn(f"The stored reply {path} is damaged, so its request counts as not yet answered.", stacklevel=2)
+    return None
 
 
 @dataclass(frozen=True)
@@ -202,13 +225,3 @@ def cost(conversations: Iterable[list[Message]], chat: Chat | None = None) -> Co
     images = sum("text" not in part for part in parts)
     most = len(pending) * chat.max_tokens if chat and chat.max_tokens else None
     return Cost(len(pending), characters // CHARACTERS_PER_TOKEN, most, images)
-
-
-def parts_of(message: Message) -> list[Part]:
-    """A message's images and texts."""
-    content = message["content"]
-    return [Part(type="text", text=content)] if isinstance(content, str) else content
-
-
-def images_of(messages: Iterable[Message]) -> list[Path]:
-    return [part["path"] for message in messages for part in parts_of(message) if part["type"] == "image"]

@@ -4,22 +4,17 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from vlmbook.data import provenance
 from vlmbook.errors import InputError
 from vlmbook.models import specs
 from vlmbook.models.chat import ChatClient
-from vlmbook.models.conversations import Chat, ChatFailure, Request, any_ending
+from vlmbook.models.conversations import Chat, ChatFailure, Reply, Request, any_ending
 from vlmbook.models.generative import GenerativeModel
 from vlmbook.models.loading import load_model
 from vlmbook.models.model import Model
-from vlmbook.models.replies import Reply
 from vlmbook.progress import progress
-
-if TYPE_CHECKING:
-    from vlmbook.models.adapters.base import Adapter
-    from vlmbook.models.adapters.generative import Generative
 
 
 class LocalChat(Chat):
@@ -53,26 +48,22 @@ class LocalChat(Chat):
         settings = {"precision": self.precision, "max_tokens": self.max_tokens}
         return {"weights": self.recipe.revision} | settings | self.recipe.options
 
-    def _adapter(self) -> "Adapter":
+    def _adapter(self) -> Any:
         from vlmbook.models.adapters import build
 
         return build(self.recipe, self.device, self.precision)
 
     def _send(self, pending: dict[str, Request], *, resuming: bool) -> dict[str, Reply | ChatFailure]:
-        from torch.nn.attention import sdpa_kernel
-
-        from vlmbook.engine.hardware import FUSED_ATTENTION
-
-        written = cast("Generative", self._adapter()).write(pending, self.max_tokens)
-        with sdpa_kernel(FUSED_ATTENTION):
-            done = progress(written, desc=self.name, total=len(pending), unit="reply")
-            return {key: self._kept(key, pending[key], reply) for key, reply in done}
+        written = self._adapter().write(pending, self.max_tokens)
+        done = progress(written, desc=self.name, total=len(pending), unit="reply")
+        return {key: self._kept(key, pending[key], reply) for key, reply in done}
 
 
 class LoadedChat(LocalChat):
-    """A generative model from `load_model`, as a chat model. It shares that model's weights and its tiling."""
+    """A generative model, or its spec, as a chat model. It shares that model's weights and its tiling."""
 
-    def __init__(self, model: Model, *, max_tokens: int = 1024) -> None:
+    def __init__(self, model: str | Model, *, max_tokens: int = 1024, **hardware: Any) -> None:
+        model = load_model(model, **hardware)
         if not (isinstance(model, GenerativeModel) and model.sees):
             raise InputError(f"{model.name} does not write answers from images. Choose a generative model.")
         self.model, self.name, self.max_tokens = model, model.name, max_tokens
@@ -81,7 +72,7 @@ class LoadedChat(LocalChat):
         weights = self.model.runner.recipe.identity("replies", self.model.precision)
         return {"weights": weights, "max_tokens": self.max_tokens, "tiling": self.model.tiling}
 
-    def _adapter(self) -> "Adapter":
+    def _adapter(self) -> Any:
         return self.model.runner.adapter
 
 
@@ -93,10 +84,8 @@ def load_chat(model: str | Model, base_url: str | None = None, **options: Any) -
 
     >>> judge = arena.load_chat("my-judge", "http://127.0.0.1:8000/v1", max_tokens=2048)
     """
-    if not isinstance(model, str):
+    if not isinstance(model, str) or (not base_url and specs.is_spec(model) and not model.startswith("hf:")):
         return LoadedChat(model, **options)
-    if not base_url and specs.is_spec(model) and not model.startswith("hf:"):
-        return LoadedChat(load_model(model), **options)
     runs_here = "/" in model or model.startswith("hf:") or Path(model).expanduser().is_dir()
     if runs_here and not base_url:
         return LocalChat(model, **options)

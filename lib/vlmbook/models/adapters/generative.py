@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import sdpa_kernel
 
 from vlmbook.data import open_image
 from vlmbook.engine.continuation import Decoder, Inputs, end_tokens, greedy, last_logits, setting
-from vlmbook.engine.hardware import Runtime, ahead
+from vlmbook.engine.hardware import FUSED_ATTENTION, Runtime, ahead
 from vlmbook.engine.layers import Stack, UnknownArchitecture
 from vlmbook.engine.packing import EMPTY, as_rows, lengths_of, token_batches, trimmed
 from vlmbook.errors import InputError
@@ -21,9 +22,8 @@ from vlmbook.models.adapters import pretrained
 from vlmbook.models.adapters.base import Adapter, Parts, probe_image, with_parts
 from vlmbook.models.adapters.dual_encoders import layer_weights
 from vlmbook.models.adapters.templates import Answers, Exchange, Template, is_per_token
-from vlmbook.models.conversations import ChatFailure, Message, images_of, user
+from vlmbook.models.conversations import ChatFailure, Message, Reply, images_of, user
 from vlmbook.models.recipe import Prompt, Recipe
-from vlmbook.models.replies import Reply
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -238,9 +238,10 @@ class Generative(Adapter):
                 (label, greedy(self.model, inputs, room)[0, inputs["input_ids"].shape[1] :].tolist())
                 for label, inputs, room in prompts()
             )
-        for label, tokens in written:
-            stopped = tokens[-1] in end_tokens(self.model)
-            yield label, Reply(self.template.reply(texts[label], tokens), "stop" if stopped else "length")
+        with sdpa_kernel(FUSED_ATTENTION):
+            for label, tokens in written:
+                stopped = tokens[-1] in end_tokens(self.model)
+                yield label, Reply(self.template.reply(texts[label], tokens), "stop" if stopped else "length")
         yield from too_long.items()
 
 

@@ -1,6 +1,7 @@
-"""Language models put to other uses than answering: perplexity, and embeddings from their states."""
+"""Language models put to other uses than answering: perplexity, embeddings from their states, and BERTScore."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,12 +10,16 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from vlmbook.data import provenance
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.layers import Stack, Vocabulary, Weights
 from vlmbook.engine.packing import EMPTY, Tree, as_rows, lengths_of, trimmed
+from vlmbook.errors import InputError
+from vlmbook.models import specs
 from vlmbook.models.adapters import pretrained
 from vlmbook.models.adapters.base import Encode, Parts, unit
 from vlmbook.models.recipe import Recipe
+from vlmbook.progress import progress
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase, Qwen3VLModel, Qwen3VLProcessor
@@ -110,6 +115,44 @@ class SentenceEncoder(pretrained.Pretrained):
             return unit((model(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]).sum(1))
 
         self.encode_tokens = encode
+
+
+def bertscore(
+    answers: Sequence[str], references: Sequence[str], encoder: str, layer: int, *, device: str = "auto"
+) -> list[float]:
+    """Each answer's F1 against its reference (Zhang et al., arXiv 1904.09675), without idf or rescaling.
+
+    Each token is matched to the nearest in the other text, by the encoder's states after `layer`.
+    """
+    recipe, runtime = specs.pretrained(encoder, family="encoder"), Runtime.of(device, "float32")
+    provenance.note_model(encoder, revision=recipe.revision, precision="float32")
+    model, tokenizer = SentenceEncoder.load(recipe, runtime)
+    model.to(runtime.device).eval()
+    if not 0 <= layer <= model.config.num_hidden_layers:
+        raise InputError(f"{encoder} has {model.config.num_hidden_layers} layers, so it has no layer {layer}.")
+    space = " " * (model.config.model_type == "roberta")  # so that the first word is tokenized like any other
+
+    @lru_cache(maxsize=64)
+    def states(text: str) -> np.ndarray:
+        tokens = tokenizer(space + text.strip(), truncation=True, max_length=512, return_tensors="pt")
+        with torch.inference_mode():
+            hidden = model(tokens["input_ids"].to(runtime.device), output_hidden_states=True).hidden_states[layer][0]
+        return unit(hidden).cpu().numpy()
+
+    def f1(answer: str, reference: str) -> float:
+        if not (answer.strip() and reference.strip()):
+            return 0.0
+        similarity = states(answer) @ states(reference).T
+        if min(similarity.shape) <= 2:
+            return 0.0
+        # The two special tokens can be matched to, but are not themselves scored.
+        precision, recall = similarity.max(axis=1)[1:-1].mean(), similarity.max(axis=0)[1:-1].mean()
+        return float(2 * precision * recall / (precision + recall))
+
+    pairs = list(zip(answers, references, strict=True))
+    by_reference = sorted(set(pairs), key=lambda pair: pair[::-1])
+    scores = {pair: f1(*pair) for pair in progress(by_reference, desc="BERTScore", unit="answer")}
+    return [scores[pair] for pair in pairs]
 
 
 class QwenEmbedding(pretrained.Pretrained):
