@@ -1,5 +1,5 @@
 # make figures   run the notebooks and write figures/index.html
-#                ONLY=21  MODELS=a,b  PROFILE=full  SET='name=value ...'  STRICT=1  SCHEDULER=local  OUTPUT=dir
+#                ONLY=21  MODELS=a,b  PROFILE=full  SET='name=value ...'  STRICT=1  SCHEDULER=local  FORCE=1  OUTPUT=dir
 # make report    MODELS=a,b: which is better and where, as one page for a colleague
 # make lab       open the notebooks in JupyterLab
 # make test      ruff, mypy, deptry, the quick tests, and nbval on every notebook
@@ -41,7 +41,7 @@ export VLMBOOK_MIRROR ?= $(SHARED)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 FIGURES = VLMBOOK_STRICT="$${ARG_STRICT:-$$VLMBOOK_STRICT}" $(BIN)/vlmbook $@ --make=$@ --output="$${ARG_OUTPUT:-figures}" \
-	--only="$$ARG_ONLY" --models="$$ARG_MODELS" --scheduler="$$ARG_SCHEDULER" --set-line="$$ARG_SET"
+	--only="$$ARG_ONLY" --models="$$ARG_MODELS" --scheduler="$$ARG_SCHEDULER" --set-line="$$ARG_SET" $${ARG_FORCE:+--force}
 
 .PHONY: figures report lab test test-all test-newest test-tex lint bench record docs env another-driver
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vlmbook.errors import InputError
-from vlmbook.workbook.keys import refuse_key
+from vlmbook.workbook.parameters import refuse_key, split_list
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--set-line", default="", help=argparse.SUPPRESS)  # make's SET, split as a shell would
         command.add_argument("--make", default="", help=argparse.SUPPRESS)  # the target, if make is the caller
-        command.add_argument("--force", action="store_true", help=argparse.SUPPRESS)  # no notebook is ever skipped
+        command.add_argument("--force", action="store_true", help="also run the notebooks that are up to date")
         command.add_argument("--strict", action="store_true", help="fail if anything has to be left out")
         command.add_argument("--scheduler", default="", help="embed on Dask: local, local:N or tcp://HOST:PORT")
         command.add_argument("--output", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
@@ -80,18 +80,21 @@ def _figures(arguments: argparse.Namespace) -> bool:
     from vlmbook.workbook.plan import notebooks_dir, plan
     from vlmbook.workbook.results import measured_specs
     from vlmbook.workbook.run import run
-    from vlmbook.workbook.settings import split_list
 
     try:
         settings = shlex.split(arguments.set_line) + arguments.set
     except ValueError as error:
         raise InputError("Cannot read SET=, since a quotation mark has no partner. Pair them up.") from error
-    if arguments.scheduler:
-        check_scheduler(arguments.scheduler)
     only, models = arguments.only.replace(",", " ").split(), split_list(arguments.models)
     output, profile = arguments.output.expanduser(), arguments.profile or arguments.usual_profile
     steps = plan(notebooks_dir(), profile, only, models, settings, known=measured_specs(output))
-    return not run(steps, output, strict=arguments.strict, scheduler=arguments.scheduler, command=_as_typed(arguments))
+    environment = {"VLMBOOK_STRICT": "1"} if arguments.strict else {}
+    if arguments.scheduler:
+        check_scheduler(arguments.scheduler)
+        environment["VLMBOOK_SCHEDULER"] = arguments.scheduler
+        if not any(step.measures for step in steps):
+            print("Warning: The scheduler has no effect, since none of these notebooks measures.", file=sys.stderr)
+    return not run(steps, output, environment, _as_typed(arguments), force=arguments.force)
 
 
 def _as_typed(arguments: argparse.Namespace) -> str:

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import logging
-import os
 import re
 import sys
 import textwrap
@@ -25,19 +24,21 @@ from matplotlib.figure import Figure
 from vlmbook import data
 from vlmbook.data import downloads, provenance
 from vlmbook.data.files import PathLike, switch
-from vlmbook.data.results import content_hash
+from vlmbook.datasets import names
 from vlmbook.display import render, theme
 from vlmbook.display.estimates import tabulate
-from vlmbook.errors import InputError, Unreachable, unknown
+from vlmbook.errors import InputError, Unreachable, listed, unknown
 from vlmbook.models import Model, load_model, specs
 from vlmbook.stats import Finding
 from vlmbook.workbook import page
 from vlmbook.workbook import results as saved
-from vlmbook.workbook.footers import dataset_title, sources_of
-from vlmbook.workbook.keys import holds_key
+from vlmbook.workbook.parameters import notebook_parameters
 from vlmbook.workbook.results import Contents, Item, Role
 
 PRINT_DPI = 200
+_BASELINES = ("probes", "source_and_size", "composition_blind")  # tables of models that nobody asked about
+_ASKED_AGAIN = ("ladder", "composed", "decomposed")  # settings of trials that repeat the questions of the others
+
 Table: TypeAlias = pd.DataFrame | None
 
 
@@ -59,61 +60,45 @@ class Workbook:
         theme.use()
         self.folder = None if output_dir is None else Path(output_dir).expanduser().absolute()
         self.results = Path(results).expanduser().absolute() if results else None
-        self.parameters = _notebook_parameters()
+        self.parameters = notebook_parameters()
         self._items: dict[tuple[str, str], Item] = {}
-        self._lookups: dict[str, dict[str, Any]] = {}
+        self._lookups: dict[str, dict[str, str]] = {}
         self._headers: dict[str, dict[str, Any]] = {}
         self._models: dict[str, Model] = {}
+        self._role: Role = "own"  # a sentence stands with the output before it
         if get_ipython():
             _warnings.send_to(self)
 
-    def measured(self, name: str, results: PathLike | None = None) -> Table:
-        """The newest table of that name in `results` (by default, the workbook's), or None if there is none."""
-        folder, file = self._results(results), f"{file_name(name)}.parquet"
-        if folder is None:
-            return None
-        path, failed = saved.find_table(file, folder)
-        if self.folder:
-            where = os.path.relpath(folder, self.folder.parent)
-            self._lookups[f"{where}/{file}"] = {"file": file, "results": where, "digest": path and content_hash(path)}
-        for notebook in failed:
-            self.leave_out(f"the results of {notebook}", "Its last run failed, so its older tables are not used.")
-        table = None
-        if path:
-            table = data.load_table(path)
-            self._headers[name] = table.attrs.get("vlmbook", {})
-            table = self._without_namesakes(table, _specs_of(self._headers[name]), path)
-        self._save_contents()
-        return table
+    def measured(self, name: str) -> Table:
+        """The newest table of that name in `results`, or None if there is none."""
+        return next(iter(self._read(file_name(name)).values()), None)
 
     def scores(self) -> dict[str, pd.DataFrame]:
-        """Every measured table that holds scores, by its name.
+        """The measured scores that a report should compare, by their table's name.
 
-        A dataset on which an earlier table has scored the same model gets the table's name, as in "pets (probes)".
+        Baselines are left out, and so are rows that repeat others: a test set narrowed to another's classes, and
+        ladders and decomposed trials. Two tables may follow two protocols, so a dataset that an earlier one has gets
+        its table's name, as in "pets (standard_scores)".
         """
-        folder = self._results(None)
-        paths = [*folder.glob("[!.]*.parquet"), *folder.glob("[!.]*/[!.]*.parquet")] if folder else []
         found: dict[str, pd.DataFrame] = {}
-        seen: set[tuple[str, str]] = set()
-        for name in dict.fromkeys(path.stem for path in sorted(paths)):
-            table = self.measured(name)
-            if table is not None and {"model", "dataset", "item", "score"} <= set(table):
-                pairs = set(table[["model", "dataset"]].drop_duplicates().itertuples(index=False, name=None))
-                renamed = {dataset: f"{dataset} ({name})" for _, dataset in pairs & seen}
-                found[name] = table.assign(dataset=table["dataset"].astype(object).replace(renamed))
-                seen |= pairs
+        for name, table in self._read("[!.]*").items():
+            if name not in _BASELINES and {"model", "dataset", "item", "score"} <= set(table):
+                rows = names.without_narrowed(table[~table["setting"].isin(_ASKED_AGAIN)] if "setting" in table else table)
+                taken = {dataset: f"{dataset} ({name})" for other in found.values() for dataset in set(other["dataset"])}
+                found[name] = rows.assign(dataset=rows["dataset"].astype(object).replace(taken))
         return found
 
     @staticmethod
     def names(models: str | Iterable[str]) -> list[str]:
         """What these specs' models are called in measured tables. A folder of checkpoints gives a name for each."""
-        names = [specs.name_of(each) for spec in data.as_list(models) for each in specs.expand(spec)]
-        return list(dict.fromkeys(map(saved.method_of, names)))
+        expanded = [each for spec in data.as_list(models) for each in specs.expand(spec)]
+        return list(dict.fromkeys(saved.method_of(specs.name_of(spec)) for spec in expanded))
 
     @staticmethod
     def title(dataset: str) -> str:
         """A dataset's name as a reader should see it."""
-        return dataset_title(dataset)
+        title = "drawn scenes" if dataset == "drawn" else names.title(dataset)
+        return data.manifest(dataset).title if title == dataset and dataset in data.datasets() else title
 
     def model(self, name: str) -> Model:
         """The model that goes by this name in the tables read so far, as it was measured: of several runs, the first.
@@ -135,12 +120,11 @@ class Workbook:
         if not self.folder:
             return
         if "model" in table and (runs := table["model"].astype(str).str.extract(saved.RUN_SUFFIX)[0]).notna().any():
-            table = table.assign(
-                model=table["model"].astype(str).map(saved.method_of), run=runs.fillna("1").astype(int)
-            )
+            methods = table["model"].astype(str).map(saved.method_of)
+            table = table.assign(model=methods, run=runs.fillna("1").astype(int))
         about = {"parameters": self.parameters, "specs": saved.specs_in(self.parameters)}
         data.save_table(table, self.folder / f"{file_name(name)}.parquet", kind=name, **about)
-        self._add(Item("measured", file_name(name), rows=len(table)))
+        self._add(Item("measured", file_name(name)))
 
     def figure(
         self,
@@ -200,16 +184,17 @@ class Workbook:
         for each in [findings] if isinstance(findings, Finding) else findings:
             render.show({"text/html": f"<b>{render.text_html(each.text)}</b>", "text/plain": each.text})
             beside = file_name(figure) if figure else ""
-            self._add(Item("finding", each.text, study=each.study, model=each.model, figure=beside))
+            self._add(Item("finding", each.text, role=self._role, study=each.study, model=each.model, figure=beside))
 
     def say(self, sentences: str | Iterable[str]) -> None:
         """State a computed sentence, or several, that is no headline."""
         for text in map(str, [sentences] if isinstance(sentences, str) else sentences):
             render.show({"text/html": render.text_html(text), "text/plain": text})
-            self._add(Item("sentence", text))
+            self._add(Item("sentence", text, role=self._role))
 
     def heading(self, text: str) -> None:
         """Start a part of the page. The notebook itself has its own headings."""
+        self._role = "own"
         self._add(Item("heading", text))
 
     def save_page(self, name: str, title: str) -> None:
@@ -217,7 +202,7 @@ class Workbook:
         if self.folder:
             item = Item("page", f"{file_name(name)}.html", title=title)
             self._add(item)
-            page.write_alone(item, [page.Section(self.folder, list(self._items.values()))], page.Status())
+            page.Page([page.Section(self.folder, list(self._items.values()))]).write_alone(item)
 
     def leave_out(self, what: str, why: str) -> None:
         """Say that something was not done. With `STRICT=1` that is an error."""
@@ -239,19 +224,30 @@ class Workbook:
         """The parameters, data hashes, model revisions and package versions behind this notebook's outputs."""
         return {**provenance.current(), "parameters": self.parameters, "tables": self._headers}
 
-    def _results(self, given: PathLike | None) -> Path | None:
-        folder = Path(given).expanduser() if given else self.results
-        if folder and not folder.is_dir():
-            raise InputError(f"results={str(folder)!r} is not a folder. Give the one that a measure notebook wrote to.")
-        return folder
+    def _read(self, pattern: str) -> dict[str, pd.DataFrame]:
+        """The measured tables whose names match. What was found is noted, so that the runner can tell if it changes."""
+        if self.results is None:
+            return {}
+        if not self.results.is_dir():
+            raise InputError(f"results={str(self.results)!r} is not a folder. Give one that a notebook measured into.")
+        paths, failed = saved.find_tables(pattern, self.results)
+        if self.folder and self.folder.parent == self.results:
+            self._lookups[pattern] = saved.digests(paths)
+            self._save_contents()
+        for notebook in sorted(failed):
+            self.leave_out(f"the results of {notebook}", "Its last run failed, so its older tables are not used.")
+        tables = {name: self._load(path) for name, path in paths.items()}
+        return {name: table for name, table in tables.items() if table is not None}
 
-    def _without_namesakes(self, table: pd.DataFrame, measured_as: dict[str, str], path: Path) -> Table:
-        """Drop the rows of a model that was measured under a name which this notebook gives to other weights."""
-        then = saved.by_method(measured_as)
+    def _load(self, path: Path) -> Table:
+        """A table, less the rows of any model that was measured under a name which now stands for other weights."""
+        table = data.load_table(path)
+        header = self._headers[path.stem] = table.attrs.get("vlmbook", {})
+        then = saved.by_method(_specs_of(header))
         for model, now in saved.by_method(saved.specs_in(self.parameters)).items():
             theirs = table.filter(["model", "model_a", "model_b"]).eq(model).any(axis="columns")
             if then.get(model, now) != now and theirs.any():
-                why = f"They are of {'+'.join(then[model])}, and it is now {'+'.join(now)}. Measure it again."
+                why = f"They are of {then[model]}, and it is now {now}. Measure it again."
                 self.leave_out(f"the results of {model} in {path.parent.name}", why)
                 if (table := table[~theirs]).empty:
                     return None
@@ -265,11 +261,12 @@ class Workbook:
 
     def _add(self, item: Item) -> None:
         self._items[item.kind, item.name] = item
+        self._role = item.role if item.is_output else self._role
         self._save_contents()
 
     def _save_contents(self) -> None:
         if self.folder:
-            contents = Contents(list(self._items.values()), list(self._lookups.values()), list(downloads.silent_hosts))
+            contents = Contents(list(self._items.values()), self._lookups, list(downloads.silent_hosts))
             saved.write(contents, self.folder / saved.CONTENTS)
             self._write(saved.PROVENANCE, json.dumps(self.provenance(), indent=2).encode())
 
@@ -315,27 +312,56 @@ def file_name(name: str) -> str:
 
 
 def _output(kind: str, name: str, title: str, tables: Iterable[Table], how: str, role: Role | None) -> Item:
-    sources = sources_of(tables)
-    own = [source for source in sources if source.is_own]
-    role = role or ("own" if own or not sources else "reference")
+    """An output whose footer has a part for each origin in each table. A table that is None or empty gave nothing."""
+    origins = {}
+    for table in (table for table in tables if table is not None):
+        given = table["origin"].astype(object).fillna("").to_numpy() if "origin" in table else np.zeros(len(table))
+        for _, rows in table.groupby(given, sort=False):
+            origin = data.origin(rows)
+            origins[f"{_title(rows)}, n = {_size(rows)}, {origin}"] = origin
+    own = [origin for origin in origins.values() if not origin.startswith(saved.NOT_THE_USERS)]
+    role = role or ("own" if own or not origins else "reference")
     if role not in get_args(Role):
         raise unknown("role", role, get_args(Role))
-    footer, origin = (f"Data: {'; '.join(map(str, sources))}.", (own or sources)[0].origin) if sources else ("", "")
+    footer, origin = f"Data: {'; '.join(origins)}." if origins else "", [*own, *origins.values(), ""][0]
     return Item(kind, file_name(name), title=title, footer=footer, how=how, role=role, origin=origin)
+
+
+def _title(table: pd.DataFrame) -> str:
+    if datasets := [str(name) for name in table.get("dataset", pd.Series()).dropna().unique() if name != ""]:
+        return listed(map(Workbook.title, datasets), most=6, quote=False)
+    title = table.attrs.get("title") or table.attrs.get("vlmbook", {}).get("title")
+    return str(title or ("Battles" if "winner" in table else "A table"))
+
+
+def _size(table: pd.DataFrame) -> str:
+    """A count of what the table has rows for. An item that several models saw counts once."""
+
+    def count(*columns: str) -> int:
+        return len(table.filter(columns).astype(str).drop_duplicates())
+
+    whole = set(table.columns[table.notna().all()])
+    items, images = count("dataset", "item"), count("dataset", "image")
+    if "winner" in table:
+        return _counted(len(table), "vote" if "judge" in table and table["judge"].eq("human").all() else "battle")
+    if "instruction" in whole:
+        return _counted(count("dataset", "instruction"), "instruction")
+    if "image" in whole and "item" in table and items != images:
+        return f"{_counted(items, 'trial' if 'setting' in whole else 'item')} on {_counted(images, 'image')}"
+    if "image" in whole:
+        return _counted(images, "image")
+    if "item" in table:
+        return _counted(items, "item")
+    if "accuracy" in table and "model" in table:
+        shown = table[~table["excluded"].fillna("").astype(bool)] if "excluded" in table else table
+        return _counted(shown["model"].nunique(), "model")
+    return _counted(len(table), "row")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _specs_of(header: dict[str, Any]) -> dict[str, str]:
     """A table of the first release has only its notebook's parameters."""
     return header["specs"] if "specs" in header else saved.specs_in(header.get("parameters", {}))
-
-
-def _notebook_parameters() -> dict[str, object]:
-    """The plain values defined so far in the notebook, but for keys. Before any work, those are its parameters."""
-    shell = get_ipython()
-    found = {}
-    for name, value in shell.user_ns.items() if shell else ():
-        if not name.startswith("_") and name not in shell.user_ns_hidden and name != "output_dir":
-            with suppress(TypeError, ValueError):
-                if not holds_key(f"{name}={(text := json.dumps(value, default=os.fspath))}"):
-                    found[name] = json.loads(text)
-    return found

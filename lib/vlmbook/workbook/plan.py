@@ -12,12 +12,14 @@ from vlmbook.data.files import bundled, existing_file
 from vlmbook.data.manifests import read_yaml
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.models import specs
-from vlmbook.workbook.keys import refuse_key
-from vlmbook.workbook.results import by_method, existing, method_of
-from vlmbook.workbook.settings import parse, split_list
+from vlmbook.workbook.parameters import existing, parse, refuse_key, split_list
+from vlmbook.workbook.results import by_method, method_of
 
 PROFILES = "figures.yml"
 ZERO_SHOT, SHIFTS, REPORT, FAILURES = "10_zero_shot", "11_effective_robustness", "40_model_report", "41_where_it_fails"
+RENEW = "If an earlier vlmbook made this copy of the notebooks, rename its folder and run `vlmbook init .` beside it."
+
+Setting = tuple[str, str, str]  # the start of the notebooks' names, a parameter, and its value as it was typed
 
 
 @dataclass
@@ -60,55 +62,93 @@ def plan(
     `known` gives the spec of each model that was measured before, so that `models` may name it alone.
     """
     profiles = read_yaml(existing_file(folder / PROFILES))
-    if b"typical_seconds:" in (folder / PROFILES).read_bytes():  # only the first release's copies hold it
-        raise InputError(
-            f"The notebooks in {folder.resolve()} are an earlier version's, and call functions that are gone. Rename "
-            f"that folder, run `vlmbook init {folder.resolve().parent}`, and carry over any changes that you made."
-        )
     if profile not in profiles:
         raise unknown("profile", profile, profiles)
     notebooks = {path.stem: path for path in sorted(folder.glob("[!.]*.ipynb"))}
-    entries = {str(name): parameters or {} for name, parameters in profiles[profile].items()}
+    entries = {str(name): parameters for name, parameters in profiles[profile].items()}
     if strangers := entries.keys() - notebooks.keys():
         raise unknown(f"notebook in profile {profile!r} of {folder / PROFILES}:", min(strangers), notebooks)
-
-    chosen = set() if only else set(entries)
-    for start in (each.removesuffix(".ipynb") for each in only):
-        if not (matches := _starting(start, entries) or _starting(start, notebooks)):
-            raise unknown("notebook", start, notebooks)
-        chosen |= matches
+    given = {name: profiles.get("report", {}).get(name) for name in (REPORT, FAILURES)} | entries
 
     def steps_of(names: Iterable[str]) -> list[Step]:
-        given = {name: profiles.get("report", {}).get(name) or {} for name in (REPORT, FAILURES)} | entries
-        return [_step(notebooks[name], dict(given.get(name, {}))) for name in sorted(names) if name in notebooks]
+        return [_step(notebooks[name], dict(given.get(name) or {})) for name in sorted(notebooks.keys() & names)]
 
-    steps, models = steps_of(chosen), [each for text in models for each in _expand(text, known or {})]
-    one_test_set = _has_one_test_set(steps, settings)
+    chosen = {name for start in only for name in _starting(start, entries, notebooks)} or set(entries)
+    steps, typed = steps_of(chosen), _settings(settings, has_models=bool(models))
+    models = [each for text in models for each in _expand(text, known or {})]
+    one_test_set = any(step.name == ZERO_SHOT and _has_one_test_set(step, typed) for step in steps)
     several = len({method_of(specs.name_of(spec)) for spec in models}) > 1
     if one_test_set:
-        steps = steps_of(chosen | {REPORT, FAILURES})
+        steps += steps_of({REPORT, FAILURES} - chosen)
     elif several and any(step.measures and "models" in step.defaults for step in steps):
-        steps = steps_of(chosen | {REPORT})
+        steps += steps_of({REPORT} - chosen)
     if models:
         steps = _with_models(steps, models, names_suffice=profile == "report")
-    _apply(steps, settings, has_models=bool(models))
+    for start, name, text in typed:
+        if not (named := [step for step in steps if step.name.startswith(start)]):
+            raise unknown("notebook in this run:", start, [step.name for step in steps])
+        for step in _in_one_meaning(_takers(named, name), name, text):
+            step.parameters[name] = parse(text, step.defaults[name])
     if one_test_set:  # it has no shift
         steps = [step for step in steps if step.name != SHIFTS or step.parameters.keys() & {"yours", "population"}]
     for step in steps:
         for name, value in step.values.items():
             refuse_key(f"{name}={value!r}", f"The parameter `{name}` of {step.name}")
-    return sorted(steps, key=lambda step: step.name in (REPORT, FAILURES))  # they read what all the others measured
+    return sorted(steps, key=lambda step: (step.name in (REPORT, FAILURES), step.name))  # they read all the others
 
 
-def _has_one_test_set(steps: list[Step], settings: Sequence[str]) -> bool:
-    for step in (step for step in steps if step.name == ZERO_SHOT):
-        datasets = step.values.get("datasets")
-        for target, _, text in sorted((each.partition("=") for each in settings), key=lambda parts: len(parts[0])):
-            start, _, name = target.strip().rpartition(".")
-            if name == "datasets" and ZERO_SHOT.startswith(start):
-                datasets = parse(text, [])
-        return isinstance(datasets, list | dict) and len(datasets) == 1
-    return False
+def _starting(start: str, in_profile: Iterable[str], notebooks: Iterable[str]) -> list[str]:
+    for names in (in_profile, notebooks):
+        if found := [name for name in names if name.startswith(start.removesuffix(".ipynb"))]:
+            return found
+    raise unknown("notebook", start, notebooks)
+
+
+def _step(path: Path, parameters: dict[str, object]) -> Step:
+    try:
+        cells = json.loads(path.read_bytes())["cells"]
+        tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
+        statements = ast.parse("\n".join("".join(cell["source"]) for cell in tagged)).body
+    except (SyntaxError, ValueError, KeyError) as error:
+        raise InputError(f"Cannot read the parameters of {path}: {error}. Mend it in JupyterLab.") from error
+    defaults: dict[str, object] = {}
+    for statement in statements:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+            name = ast.unparse(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
+            defaults[name] = None
+            with suppress(ValueError):  # it is computed
+                defaults[name] = ast.literal_eval(statement.value)
+
+    for name, value in parameters.items():
+        if name not in defaults:
+            raise InputError(f"{unknown(f'parameter of {path.stem}:', name, defaults)} {RENEW}")
+        if isinstance(value, str) and isinstance(defaults[name], list):
+            parameters[name] = [value]
+    heading = re.match(r"# +(?:\d+[.:·] +)?(.*)", "".join(cells[0]["source"])) if cells else None
+    return Step(path, heading[1] if heading else path.stem, defaults, parameters)
+
+
+def _settings(settings: Sequence[str], *, has_models: bool) -> list[Setting]:
+    """A setting for one notebook wins over one for all, so it comes later, in whichever order they were given."""
+    texts: dict[tuple[str, str], str] = {}
+    for setting in settings:
+        target, equals, text = setting.partition("=")
+        start, _, name = target.strip().rpartition(".")
+        if not equals:
+            raise InputError(f"The setting {setting!r} has no value. Write NAME=VALUE, in quotes if it holds a space.")
+        if texts.setdefault((start, name), text) != text:
+            raise InputError(f"{target} is set twice. Set it once; a list is written a,b.")
+        if name == "output_dir":
+            raise InputError("The runner sets output_dir itself. To write elsewhere, use OUTPUT=DIR or --output DIR.")
+    if has_models and ("", "models") in texts:
+        raise InputError("The models are given both by MODELS= and by SET=models=. Give them once.")
+    return sorted(((start, name, text) for (start, name), text in texts.items()), key=lambda each: len(each[0]))
+
+
+def _has_one_test_set(step: Step, settings: list[Setting]) -> bool:
+    typed = [parse(text, []) for start, name, text in settings if name == "datasets" and step.name.startswith(start)]
+    datasets = typed[-1] if typed else step.values.get("datasets")
+    return isinstance(datasets, list | dict) and len(datasets) == 1
 
 
 def _expand(text: str, known: Mapping[str, str]) -> list[str]:
@@ -140,58 +180,6 @@ def _with_models(steps: list[Step], models: list[str], *, names_suffice: bool) -
     for step in takers:
         step.parameters["models"] = loadable if step.measures else models
     return steps if loadable else [step for step in takers if not step.measures]
-
-
-def _starting(start: str, names: Iterable[str]) -> set[str]:
-    return {name for name in names if name.startswith(start)}
-
-
-def _step(path: Path, parameters: dict[str, object]) -> Step:
-    try:
-        cells = json.loads(path.read_bytes())["cells"]
-        tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
-        statements = ast.parse("\n".join("".join(cell["source"]) for cell in tagged)).body
-    except SyntaxError as error:
-        raise InputError(f"Line {error.lineno} of the parameters cell of {path} is not Python. Mend it.") from error
-    except (ValueError, KeyError) as error:
-        raise InputError(f"{path} is not a whole notebook. Restore it, or save it again in JupyterLab.") from error
-    defaults: dict[str, object] = {}
-    for statement in statements:
-        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-            name = ast.unparse(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
-            defaults[name] = None
-            with suppress(ValueError):  # it is computed
-                defaults[name] = ast.literal_eval(statement.value)
-
-    for name, value in parameters.items():
-        if name not in defaults:
-            raise unknown(f"parameter of {path.stem}:", name, defaults)
-        if isinstance(value, str) and isinstance(defaults[name], list):
-            parameters[name] = [value]
-    heading = re.match(r"# +(?:\d+[.:·] +)?(.*)", "".join(cells[0]["source"])) if cells else None
-    return Step(path, heading[1] if heading else path.stem, defaults, parameters)
-
-
-def _apply(steps: list[Step], settings: Sequence[str], *, has_models: bool) -> None:
-    """A setting for one notebook wins over one for all, in whichever order they are given."""
-    texts: dict[tuple[str, str], str] = {}
-    for setting in settings:
-        target, equals, text = setting.partition("=")
-        if not equals:
-            raise InputError(f"The setting {setting!r} has no value. Write NAME=VALUE, in quotes if it holds a space.")
-        start, _, name = target.strip().rpartition(".")
-        if texts.setdefault((start, name), text) != text:
-            raise InputError(f"{target} is set twice. Set it once; a list is written a,b.")
-    if has_models and ("", "models") in texts:
-        raise InputError("The models are given both by MODELS= and by SET=models=. Give them once.")
-
-    for (start, name), text in sorted(texts.items(), key=lambda item: len(item[0][0])):
-        if name == "output_dir":
-            raise InputError("The runner sets output_dir itself. To write elsewhere, use OUTPUT=DIR or --output DIR.")
-        if not (named := [step for step in steps if step.name.startswith(start)]):
-            raise unknown("notebook in this run:", start, [step.name for step in steps])
-        for step in _in_one_meaning(_takers(named, name), name, text):
-            step.parameters[name] = parse(text, step.defaults[name])
 
 
 def _takers(steps: list[Step], name: str) -> list[Step]:

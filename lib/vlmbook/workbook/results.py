@@ -11,17 +11,20 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from vlmbook.data.files import publishing
+from vlmbook.data.results import content_hash
 from vlmbook.errors import InputError
 from vlmbook.models import specs
+from vlmbook.workbook.parameters import existing
 
 CONTENTS = "contents.json"  # written by the notebook
 PROVENANCE = "provenance.json"
 RUN = "run.json"  # written by the runner
 FAILED = "failed"  # the folder of failed notebooks
+NOT_THE_USERS = ("recorded", "published")  # origins
 RUN_SUFFIX = re.compile(r" \(run (\d+)\)")  # one training run of a method is measured as "mine (run 2)"
 
 Role = Literal["own", "reference", "detail"]
-Record = TypeVar("Record", "Item", "Run", "Failure")
+Record = TypeVar("Record", "Item", "Contents", "Run")
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,6 @@ class Item:
     origin: str = ""
     html: str = ""
     inches: float = 0
-    rows: int = 0
     why: str = ""
     study: str = ""
     model: str = ""
@@ -50,57 +52,46 @@ class Item:
 
 @dataclass
 class Contents:
-    """`lookups` holds each measured table that was asked for: its `file`, the `results` folder and its `digest`."""
+    """What a notebook gave. `tables` holds each name or pattern that it looked up, with the `digests` that it found."""
 
     items: list[Item] = field(default_factory=list)
-    lookups: list[dict[str, Any]] = field(default_factory=list)
+    tables: dict[str, dict[str, str]] = field(default_factory=dict)
     silent_hosts: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, folder: Path) -> "Contents":
         saved = _read(folder / CONTENTS)
-        items = [_record(Item, item) for item in saved.get("items", [])]
-        return cls(items, saved.get("lookups", []), saved.get("silent_hosts", []))
-
-    def of_kind(self, kind: str) -> list[Item]:
-        return [item for item in self.items if item.kind == kind]
+        return _record(cls, saved | {"items": [_record(Item, item) for item in saved.get("items", [])]})
 
 
 @dataclass(frozen=True)
 class Run:
-    """A notebook's last good run. `library` and `inputs` hold the `state_of` what it was made from."""
+    """A run of one notebook. `library` and `inputs` hold the `state_of` what it was made from."""
 
-    title: str
-    finished: str
-    run: str = ""
+    title: str = ""
+    finished: str = ""
     command: str = ""
     ended: float = 0
     library: str = ""
     inputs: dict[str, str] = field(default_factory=dict)
     specs: dict[str, str] = field(default_factory=dict)
+    reason: str = ""  # why it failed
+    had_parameters: bool = True
+    files: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, folder: Path) -> "Run | None":
-        return _record(Run, saved) if (saved := _read(folder / RUN)) else None
+    def read(cls, path: Path) -> "Run | None":
+        return _record(cls, saved) if (saved := _read(path)) else None
 
 
-@dataclass(frozen=True)
-class Failure:
-    """A notebook's last run failed. This stays on disk until a run of it succeeds."""
-
-    notebook: str
-    reason: str
-    command: str = ""
-
-
-def write(record: Contents | Run | Failure, path: Path) -> None:
+def write(record: Contents | Run, path: Path) -> None:
     with publishing(path) as draft:
         draft.write_text(json.dumps(asdict(record), indent=1), "utf-8")
 
 
-def failures(output: Path) -> dict[str, Failure]:
-    paths = sorted((output / FAILED).glob("[!.]*.json"))
-    return {path.stem: _record(Failure, saved) for path in paths if (saved := _read(path))}
+def failures(output: Path) -> dict[str, Run]:
+    """The notebooks whose last run failed."""
+    return {path.stem: run for path in sorted((output / FAILED).glob("[!.]*.json")) if (run := Run.read(path))}
 
 
 def folders(output: Path) -> list[Path]:
@@ -108,19 +99,24 @@ def folders(output: Path) -> list[Path]:
     return sorted({path.parent for name in (CONTENTS, RUN) for path in output.glob(f"[!.]*/{name}")})
 
 
-def find_table(file: str, results: Path) -> tuple[Path | None, list[str]]:
-    """The newest file of that name in `results` or its subfolders, and the notebooks whose copy was passed over.
+def find_tables(pattern: str, results: Path) -> tuple[dict[str, Path], set[str]]:
+    """The newest table of each name in `results` and its subfolders, and the notebooks whose tables were passed over.
 
-    A notebook's tables are passed over if its last run failed, since they answer an earlier request.
+    Those are the ones whose last run failed, since their tables answer an earlier request.
     """
-    failed, inside = failures(results), sorted(results.glob(f"[!.]*/{file}"))
-    usable = [*results.glob(file), *(path for path in inside if path.parent.name not in failed)]
-    newest = max(usable, key=lambda path: path.stat().st_mtime_ns, default=None)
-    return newest, [path.parent.name for path in inside if path not in usable]
+    inside = list(results.glob(f"[!.]*/{pattern}.parquet"))
+    failed = {path.parent.name for path in inside} & failures(results).keys()
+    usable = [*results.glob(f"{pattern}.parquet"), *(path for path in inside if path.parent.name not in failed)]
+    newest = {path.stem: path for path in sorted(usable, key=lambda path: path.stat().st_mtime_ns)}
+    return dict(sorted(newest.items(), key=lambda entry: entry[1])), failed
+
+
+def digests(tables: Mapping[str, Path]) -> dict[str, str]:
+    return {name: content_hash(path) for name, path in tables.items()}
 
 
 def state_of(top: Path, output: Path) -> str:
-    """A hash of the size and time of a file, or of all under a folder but for hidden ones and those in `output`."""
+    """A hash of the size and times of a file, or of all under a folder but for hidden ones and those in `output`."""
     paths, visited = [] if top.is_dir() else [top], {output.resolve()}
     for parent, subfolders, names in os.walk(top, followlinks=True):
         if (real := Path(parent).resolve()) in visited:
@@ -133,14 +129,14 @@ def state_of(top: Path, output: Path) -> str:
     for path in paths:
         with suppress(OSError):
             stat = path.stat()
-            state.update(ascii((str(path), stat.st_size, stat.st_mtime_ns)).encode())
+            state.update(ascii((str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
     return state.hexdigest()[:32]
 
 
 def measured_specs(output: Path) -> dict[str, str]:
     """The spec under which each model in an output folder was last measured."""
     found: dict[str, str] = {}
-    for run in sorted(filter(None, map(Run.read, folders(output))), key=lambda run: run.ended):
+    for run in sorted(filter(None, map(Run.read, output.glob(f"[!.]*/{RUN}"))), key=lambda run: run.ended):
         again = by_method(run.specs)
         found = {name: spec for name, spec in found.items() if method_of(name) not in again} | run.specs
     return found
@@ -160,12 +156,12 @@ def method_of(name: str) -> str:
     return RUN_SUFFIX.sub("", name)
 
 
-def by_method(named_specs: Mapping[str, str]) -> dict[str, list[str]]:
-    """The specs of each method's runs. Most have one."""
+def by_method(named_specs: Mapping[str, str]) -> dict[str, str]:
+    """The specs of each method's runs, joined by "+". Most have one."""
     methods: dict[str, list[str]] = {}
     for name, spec in named_specs.items():
         methods.setdefault(method_of(name), []).append(spec)
-    return methods
+    return {method: "+".join(runs) for method, runs in methods.items()}
 
 
 def paths_in(parameters: Mapping[str, object]) -> list[Path]:
@@ -173,14 +169,6 @@ def paths_in(parameters: Mapping[str, object]) -> list[Path]:
     texts = list(_texts_in(list(parameters.values())))
     paths = [*map(specs.local_path, texts), *map(existing, texts), *(existing(t.partition("=")[2]) for t in texts)]
     return sorted(set(filter(None, paths)))
-
-
-def existing(text: str) -> Path | None:
-    """The file or folder that a text names, if it names one."""
-    with suppress(OSError, ValueError, RuntimeError):  # a prompt is too long for a path, and "~5" is nobody's home
-        if text.strip() and (path := Path(text).expanduser().absolute()).exists():
-            return path
-    return None
 
 
 def _texts_in(value: object) -> Iterator[str]:

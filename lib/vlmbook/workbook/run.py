@@ -8,12 +8,10 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 
 import filelock
@@ -25,11 +23,11 @@ from nbclient.exceptions import DeadKernelError
 
 from vlmbook.data.files import bundled
 from vlmbook.data.provenance import cores
-from vlmbook.data.results import content_hash
 from vlmbook.errors import InputError
-from vlmbook.workbook import page, results
-from vlmbook.workbook.plan import REPORT, Step
-from vlmbook.workbook.results import Contents, Failure, Run
+from vlmbook.workbook import results
+from vlmbook.workbook.page import INDEX, Page, Section, now
+from vlmbook.workbook.plan import RENEW, REPORT, Step
+from vlmbook.workbook.results import RUN, Contents, Run
 
 LIBRARY = [Path(__file__).parents[1], bundled("data_manifests")]
 _MOST_AT_ONCE = 4
@@ -38,20 +36,15 @@ _PLAIN_ERRORS = ("InputError", "Unreachable", "StorageError")
 _kernels: set[AsyncKernelManager] = set()
 
 
-def run(steps: Sequence[Step], output: Path, *, strict: bool = False, scheduler: str = "", command: str = "") -> bool:
-    """Run every step, and return whether all succeeded. `command` is quoted on the page."""
+def run(steps: Sequence[Step], output: Path, environment: Mapping[str, str], command: str, *, force: bool) -> bool:
+    """Run the steps, and return whether all succeeded. `command` is quoted on the page."""
     if output.is_file():
         raise InputError(f"{output} is a file. Choose a folder for the outputs: OUTPUT=DIR, or --output DIR.")
     for folder in (output / step.name for step in steps):
         if any(folder.glob("*")) and folder not in results.folders(output):
             raise InputError(f"{folder} holds files that vlmbook did not write. Move them, or choose another output.")
-    if scheduler and not any(step.measures for step in steps):
-        print("Warning: The scheduler has no effect, since none of these notebooks measures.", file=sys.stderr)
-    environment = {"VLMBOOK_STRICT": "1"} if strict else {}
-    environment |= {"VLMBOOK_SCHEDULER": scheduler} if scheduler else {}
-    environment |= {"VLMBOOK_TERMINAL": os.ttyname(2)} if os.isatty(2) else {}
     with _alone_in(output):
-        return _Runner(steps, output, environment, command).run()
+        return _Runner(steps, output, environment, command).run(force=force)
 
 
 def execute(notebook: Path, executed: Path, parameters: Mapping[str, object], environment: Mapping[str, str]) -> str:
@@ -76,7 +69,8 @@ def execute(notebook: Path, executed: Path, parameters: Mapping[str, object], en
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
-        return str(error.evalue) if error.ename in _PLAIN_ERRORS else f"{error.ename}: {error.evalue}"
+        advice = f". {RENEW}" if error.ename in ("AttributeError", "ImportError") else ""
+        return str(error.evalue) if error.ename in _PLAIN_ERRORS else f"{error.ename}: {error.evalue}{advice}"
     except DeadKernelError:
         return "Its kernel died, as happens when memory runs out. Finished work is stored, so the same command resumes."
     except Exception as error:  # whatever it is, it does not stop the other notebooks
@@ -85,100 +79,111 @@ def execute(notebook: Path, executed: Path, parameters: Mapping[str, object], en
 
 
 class _Runner:
-    def __init__(self, steps: Sequence[Step], output: Path, environment: dict[str, str], command: str) -> None:
+    """Notebooks execute in threads. All else happens in the main one, so the page never sees half a change."""
+
+    def __init__(self, steps: Sequence[Step], output: Path, environment: Mapping[str, str], command: str) -> None:
         self.steps, self.output, self.command, self.id = steps, output, command, uuid.uuid4().hex[:12]
         self.environment = {**os.environ, **environment, "VLMBOOK_RUN": self.id, "VLMBOOK_HEADLESS": "1"}
+        self.environment |= {"VLMBOOK_TERMINAL": os.ttyname(2)} if os.isatty(2) else {}
         self.waiting = [step.name for step in steps]
-        self.told: set[str] = set()
+        self.started: dict[Future[Run], Step] = {}
+        self.warn = cache(lambda text: print(f"Warning: {text}", file=sys.stderr))  # each once
         self.state_of = cache(lambda path: results.state_of(Path(path), output))
         self.library = " ".join(map(self.state_of, LIBRARY))
 
-    def run(self) -> bool:
-        """A notebook that measures has the machine to itself. Those that draw run side by side."""
-        print(f"Results appear in {self.output / page.INDEX} as they finish.", flush=True)
-        try:
-            for _, wave in groupby(self.steps, key=lambda step: step.measures and step.name):
-                self._run_together(list(wave))
-        finally:
-            self.state_of.cache_clear()  # a checkpoint may have been overwritten meanwhile
-            sections = self._write_page(running=False)
-            self._finish_folders(sections)
-        return self._conclude(sections)
-
-    def _run_together(self, wave: list[Step]) -> None:
-        """Notebooks execute in threads. All else happens in this one, so the page never sees half a change."""
+    def run(self, *, force: bool) -> bool:
+        """A notebook starts when all before it that measure have ended, so those that draw run side by side."""
+        print(f"Results appear in {self.output / INDEX} as they finish.", flush=True)
         self._write_page(running=True)
-        if wave[0].measures:
-            print(f"{wave[0].name} is measuring.", flush=True)
-        with ThreadPoolExecutor(min(cores(), _MOST_AT_ONCE)) as pool:
-            futures = {pool.submit(self._execute, step): step for step in wave}
-            try:
-                for future in as_completed(futures):
-                    self._end(futures[future], *future.result())
-                    self._write_page(running=True)
-            finally:
-                number = signal.SIGINT  # Ctrl-C does not reach a kernel by itself
-                while busy := [future for future in futures if not (future.cancel() or future.done())]:
-                    for kernel in list(_kernels):
-                        with suppress(RuntimeError, OSError):  # it has not started yet, or has ended
-                            run_sync(kernel.signal_kernel)(number)
-                    wait(busy, timeout=_PATIENCE_SECONDS)
-                    number = signal.SIGTERM
-                _kernels.clear()
+        pool = ThreadPoolExecutor(min(cores(), _MOST_AT_ONCE))
+        try:
+            for step in self.steps:
+                while any(each.measures for each in self.started.values()):
+                    self._end_some()
+                if force or not self._skip(step):
+                    self.started[pool.submit(self._execute, step)] = step
+            while self.started:
+                self._end_some()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            _stop_kernels([future for future in self.started if not future.cancelled()])
+            self.state_of.cache_clear()  # a checkpoint may have been overwritten meanwhile
+            page = self._write_page(running=False)
+            self._finish_folders(page)
+        return self._conclude(page)
 
-    def _execute(self, step: Step) -> tuple[Run, str, float]:
+    def _skip(self, step: Step) -> bool:
+        """Keep a notebook's last outputs if they are whole and rest on unchanged reference data alone.
+
+        Whatever shows the user's own results runs every time, since no list of its inputs is sure to be complete.
+        """
+        folder = self.output / step.name
+        last, items = Run.read(folder / RUN), Contents.read(folder).items
+        if not last or step.measures or step.parameters or last.had_parameters or self._why_stale(step.name):
+            return False
+        origins = [item.origin for item in items if item.origin or (item.is_output and item.role == "own")]
+        if not origins or not all(origin.startswith(results.NOT_THE_USERS) for origin in origins):
+            return False
+        if any(item.kind == "left_out" for item in items) or not all((folder / name).exists() for name in last.files):
+            return False
+        self.waiting.remove(step.name)
+        print(f"{step.name} is up to date.", flush=True)
+        return True
+
+    def _execute(self, step: Step) -> Run:
         draft, started = self._draft(step), time.monotonic()
         draft.mkdir()
-        inputs = {
-            str(path): self.state_of(str(path)) for path in [step.path.absolute(), *results.paths_in(step.values)]
-        }
+        if step.measures:
+            print(f"{step.name} is measuring.", flush=True)
+        inputs = {path: self.state_of(path) for path in map(str, [step.path.absolute(), *results.paths_in(step.values)])}
         specs = results.specs_in(step.values) if step.measures else {}
         folders = {"output_dir": str(draft), "results": str(self.output)}
         parameters = {name: value for name, value in folders.items() if name in step.defaults} | step.parameters
-        reason = execute(step.path, draft / step.path.name, parameters, self.environment)
-        finished = datetime.now().astimezone().isoformat(" ", "minutes")
-        record = Run(step.title, finished, self.id, self.command, time.time(), self.library, inputs, specs)
-        return record, reason, time.monotonic() - started
+        reason = " ".join(execute(step.path, draft / step.path.name, parameters, self.environment).split())[:1000]
+        print(f"{step.name} failed." if reason else f"{step.name} took {time.monotonic() - started:.0f} s.", flush=True)
+        made = Run(step.title, now(), self.command, time.time(), self.library, inputs, specs, reason)
+        return replace(made, had_parameters=bool(step.parameters), files=[path.name for path in draft.iterdir()])
 
-    def _end(self, step: Step, record: Run, reason: str, seconds: float) -> None:
+    def _end_some(self) -> None:
+        for future in wait(self.started, return_when=FIRST_COMPLETED).done:
+            self._end(self.started.pop(future), future.result())
+        self._write_page(running=True)
+
+    def _end(self, step: Step, record: Run) -> None:
         draft, failed = self._draft(step), self.output / results.FAILED / step.path.name
         contents = Contents.read(draft)
         if contents.silent_hosts:  # later notebooks need not wait for them
             self.environment["VLMBOOK_SILENT_HOSTS"] = " ".join(contents.silent_hosts)
+        for item in contents.items:
+            if item.kind == "warning":
+                self.warn(item.name)
         failed.unlink(missing_ok=True)
-        if reason:
-            results.write(
-                Failure(step.name, " ".join(reason.split())[:1000], self.command), failed.with_suffix(".json")
-            )
+        if record.reason:
+            results.write(record, failed.with_suffix(".json"))
             with suppress(FileNotFoundError):
                 (draft / step.path.name).replace(failed)
         else:
-            results.write(record, draft / results.RUN)
+            results.write(record, draft / RUN)
             with suppress(FileNotFoundError):
                 (self.output / step.name).rename(self.output / f".{step.name}.old")
             draft.rename(self.output / step.name)
             failed.with_suffix(".json").unlink(missing_ok=True)
         self.waiting.remove(step.name)
-        print(f"{step.name} failed." if reason else f"{step.name} took {seconds:.0f} s.", flush=True)
-        for warning in contents.of_kind("warning"):
-            if warning.name not in self.told:
-                self.told.add(warning.name)
-                print(f"Warning: {warning.name}", file=sys.stderr)
 
-    def _write_page(self, *, running: bool) -> list[page.Section]:
-        sections = []
+    def _write_page(self, *, running: bool) -> Page:
+        failures, sections = results.failures(self.output), []
+        done = {step.name for step in self.steps} - {*self.waiting, *failures}
         for folder in results.folders(self.output):
-            stale = self._why_stale(folder.name)
-            sections.append(page.Section.read(folder, self.id, stale))
-        failures = list(results.failures(self.output).values())
-        page.write_index(self.output, sections, page.Status(self.command, failures, self.waiting, running))
-        return sections
+            is_waiting = folder.name in self.waiting
+            stale = "The latest run has not finished it." if is_waiting else self._why_stale(folder.name)
+            sections.append(Section.read(folder, stale, is_new=folder.name in done))
+        page = Page(sections, self.command, failures, self.waiting, running)
+        page.write_index(self.output)
+        return page
 
     def _why_stale(self, name: str, dependants: tuple[str, ...] = ()) -> str:
         """Why a folder's outputs no longer stand, or nothing if they do."""
-        last = Run.read(self.output / name)
-        if name in self.waiting:
-            return "This is from an earlier run, and the latest has not finished it."
+        last = Run.read(self.output / name / RUN)
         if name in results.failures(self.output):
             return "Its last run failed, and these outputs are from an earlier one."
         if last is None or name in dependants:
@@ -188,66 +193,75 @@ class _Runner:
         for path, state in last.inputs.items():
             if self.state_of(path) != state:
                 return f"{path} {'has changed since' if Path(path).exists() else 'is gone'}."
-        now = results.by_method(results.measured_specs(self.output))
+        latest = results.by_method(results.measured_specs(self.output))
         for model, specs in results.by_method(last.specs).items():
-            if now[model] != specs:
-                return f"{model} was {'+'.join(specs)} then, and is now {'+'.join(now[model])}."
-        for lookup in Contents.read(self.output / name).lookups:
-            table, _ = results.find_table(lookup["file"], self.output / lookup["results"])
-            if (table and content_hash(table)) != lookup["digest"]:
-                verb = "has been measured since" if table else "can no longer be used"
-                return f"The table {Path(lookup['file']).stem} {verb}."
-            maker = table.parent.name if table and table.parent.parent == self.output else ""
-            if maker and (why := self._why_stale(maker, (*dependants, name))):
-                return f"It rests on {maker}, which is out of date. {why}"
+            if latest[model] != specs:
+                return f"{model} was {specs} then, and is now {latest[model]}."
+        for pattern, then in Contents.read(self.output / name).tables.items():
+            tables, _ = results.find_tables(pattern, self.output)
+            if changed := results.digests(tables).items() ^ then.items():
+                table, _ = min(changed)
+                return f"The table {table} {'has been measured since' if table in tables else 'can no longer be used'}."
+            for maker in sorted({path.parent.name for path in tables.values()}):
+                if why := self._why_stale(maker, (*dependants, name)):
+                    return f"It rests on {maker}, which is out of date. {why}"
         return ""
 
-    def _finish_folders(self, sections: list[page.Section]) -> None:
+    def _finish_folders(self, page: Page) -> None:
         """People open a folder's files without the index, so a folder and its own pages say if they are out of date.
 
         The report also takes in the other notebooks of its run, without their photos unless it shows its own.
         """
-        failures = list(results.failures(self.output).values())
-        for section in sections:
+        others = [each for each in page.sections if each.is_new and each.has_own and each.name != REPORT]
+        if not any(step.name == REPORT and step.values.get("show_photos") for step in self.steps):
+            others = [replace(each, items=[item for item in each.items if item.kind != "cards"]) for each in others]
+        for section in page.sections:
             note = section.folder / "OUT_OF_DATE.txt"
             note.unlink(missing_ok=True)
             if section.stale:
                 note.write_text(f"{section.stale} Run {section.name} again.\n", "utf-8")
-            if section.run is None or not (section.is_new or section.stale):
-                continue
-            others = [each for each in sections if section.name == REPORT and each.is_new and each is not section]
-            others = [each for each in others if section.is_new and each.has_own]
-            if not any(step.name == REPORT and step.values.get("show_photos") for step in self.steps):
-                others = [replace(each, items=[i for i in each.items if i.kind != "cards"]) for each in others]
-            for item in section.of_kind("page"):
-                with suppress(FileNotFoundError):  # the user has taken a picture away
-                    page.write_alone(item, [section, *others], page.Status(section.run.command, failures))
+            if section.run and (section.is_new or section.stale):
+                sections = [replace(section, is_new=True), *(others if section.is_new and section.name == REPORT else [])]
+                for item in section.of_kind("page"):
+                    with suppress(FileNotFoundError):  # the user has taken a picture away
+                        Page(sections, section.run.command, page.failures).write_alone(item)
 
-    def _conclude(self, sections: list[page.Section]) -> bool:
-        new = [section for section in sections if section.is_new]
+    def _conclude(self, page: Page) -> bool:
+        new = [section for section in page.sections if section.is_new]
+        failed = [step.name for step in self.steps if step.name in page.failures]
         left_out = {item.name: item.why for section in new for item in section.of_kind("left_out")}
         for why in dict.fromkeys(left_out.values()):
             print(f"Left out: {'; '.join(what for what in left_out if left_out[what] == why)}. {why}")
-        failed = [step for step in self.steps if step.name not in {section.name for section in new}]
-        for step in failed:
-            kept = self.output / results.FAILED / step.path.name
+        for name in failed:
+            kept = self.output / results.FAILED / f"{name}.ipynb"
             where = f"\n  The notebook, as far as it ran, is {kept}." if kept.exists() else ""
-            print(f"FAILED {step.name}: {results.failures(self.output)[step.name].reason}{where}", file=sys.stderr)
-        for section in sections:
-            if section.stale and section.name not in {step.name for step in failed}:
+            print(f"FAILED {name}: {page.failures[name].reason}{where}", file=sys.stderr)
+        for section in page.sections:
+            if section.stale and section.name not in failed:
                 print(f"Out of date: {section.name}. {section.stale}")
-        current = [section for section in new if not section.stale]
-        lines = [item.name for block in page.opening(current)[1] for item in block.after if item.kind == "finding"]
-        lines += [f"{headline.label}: {headline.item.name}" for headline in page.headlines(current)]
-        print("\n".join(["", *lines, ""]))
-        for section in current:
+        current = Page([section for section in new if not section.stale])
+        lines = [item.name for item in current.opening.of_kind("finding")] if current.opening else []
+        print("", *lines, *(f"{each.label}: {each.item.name}" for each in current.headlines()), "", sep="\n")
+        for section in current.sections:
             for item in section.of_kind("page"):
                 print(f"One file to send to a colleague: {section.folder / item.name}")
-        print(f"{len(new)} of {len(self.steps)} notebooks are done. Open {self.output / page.INDEX}")
+        print(f"{len(new)} of {len(self.steps)} notebooks are done. Open {self.output / INDEX}")
         return not failed
 
     def _draft(self, step: Step) -> Path:
         return self.output / f".{step.name}.{self.id}.draft"
+
+
+def _stop_kernels(started: list[Future[Run]]) -> None:
+    """Ctrl-C does not reach a kernel by itself."""
+    number = signal.SIGINT
+    while busy := [future for future in started if not future.done()]:
+        for kernel in list(_kernels):
+            with suppress(RuntimeError, OSError):  # it has not started yet, or has ended
+                run_sync(kernel.signal_kernel)(number)
+        wait(busy, timeout=_PATIENCE_SECONDS)
+        number = signal.SIGTERM
+    _kernels.clear()
 
 
 @contextmanager
