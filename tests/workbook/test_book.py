@@ -29,7 +29,7 @@ def theirs():
 
 def test_a_model_goes_by_the_name_under_which_it_was_measured(tmp_path, tiny_spec, tiny_model, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(books, "_notebook_parameters", lambda: {"models": [tiny_spec.replace("tiny=", "mine=", 1)]})
+        patch.setattr(books, "notebook_parameters", lambda: {"models": [tiny_spec.replace("tiny=", "mine=", 1)]})
         vb.Workbook(tmp_path).keep(scores(), "scores")
     book = vb.Workbook(results=tmp_path)
     book.measured("scores")
@@ -67,7 +67,7 @@ def test_the_footer_and_the_place_on_the_page_are_read_from_the_tables(tmp_path,
 
 def test_a_missing_results_folder_is_named(tmp_path):
     with pytest.raises(vb.InputError, match="is not a folder"):
-        vb.Workbook().measured("scores", tmp_path / "absent")
+        vb.Workbook(results=tmp_path / "absent").measured("scores")
 
 
 def test_a_change_of_working_folder_moves_neither_the_outputs_nor_the_results(tmp_path, monkeypatch):
@@ -86,3 +86,20 @@ def test_estimates_are_typeset_for_a_paper_and_saved_in_full(tmp_path):
     vb.Workbook(tmp_path).table(vb.summarize(hits), "means", "Means", hits)
     assert "66.7 {[}9.4, 99.2{]}" in (tmp_path / "means.tex").read_text()
     assert pd.read_csv(tmp_path / "means.csv").estimate.item() == pytest.approx(2 / 3)
+
+
+def test_a_reports_scores_hold_no_baseline_and_ask_nothing_twice(tmp_path):
+    def hits(*datasets, model="mine", **more):
+        return vb.stamp(pd.DataFrame({"model": model, "dataset": datasets, "item": "a", "score": 1.0, **more}))
+
+    book = vb.Workbook(tmp_path, results=tmp_path)
+    book.keep(hits("imagenet", "imagenet_r", "imagenet_on_imagenet_r", "cats_on_mats"), "predictions")
+    book.keep(hits(*"vwxyz", setting=["skill", "pair", "ladder", "composed", "decomposed"]), "composition_results")
+    book.keep(hits("imagenet", model="other"), "standard_scores")
+    for name in ("probes", "source_and_size", "composition_blind"):
+        book.keep(hits("imagenet", model="a baseline"), name)
+    assert {name: table.dataset.tolist() for name, table in book.scores().items()} == {
+        "composition_results": ["v", "w"],
+        "predictions": ["imagenet", "imagenet_r", "cats_on_mats"],
+        "standard_scores": ["imagenet (standard_scores)"],
+    }

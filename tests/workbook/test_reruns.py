@@ -1,9 +1,11 @@
 """An old result is never shown as new."""
 
 import json
+import os
 from pathlib import Path
 
 import filelock
+import pandas as pd
 import pytest
 
 import vlmbook as vb
@@ -35,7 +37,74 @@ def test_a_run_measures_again_and_ends_with_its_findings(figures, measured, caps
     assert finding == "Robustness: mine scores 60." and page.endswith("figures/11_draw/report.html")
     assert last == "2 of 2 notebooks are done. Open figures/index.html"
     assert "measured in this run" in index() and "ut of date" not in index()
-    assert figures(*MINE, "--force") == "10 11"
+
+
+REFERENCE = """
+table = pd.read_csv(votes) if votes else pd.DataFrame({"item": [1]})
+book.measured("battles")
+book.table(table, "board", "Board", vb.stamp(table, "published"))
+"""
+
+
+@pytest.fixture
+def drawn(figures, study):
+    Path("votes.csv").write_text("item\n1")
+    toys.write_notebook(study / "21_board.ipynb", "results = None\nvotes = 'votes.csv'\nseed = 0", REFERENCE)
+    assert figures("--only", "21") == "21"
+
+
+def test_reference_figures_are_drawn_once_unless_forced(figures, drawn, capsys):
+    assert figures("--only", "10,11,21") == "10 11"
+    assert "3 of 3 notebooks are done" in capsys.readouterr().out and "Board" in index() and "ut of date" not in index()
+    assert figures("--only", "21", "--force") == "21"
+
+
+def test_reference_figures_follow_their_parameters_there_and_back(figures, drawn):
+    assert [figures("--only", "21", *words) for words in (["--set", "seed=1"], [], [])] == ["21", "21", ""]
+
+
+@pytest.mark.parametrize("changed", ["votes.csv", "library.py", "notebooks/21_board.ipynb"])
+def test_reference_figures_are_drawn_again_when_an_input_changes(figures, drawn, changed):
+    with Path(changed).open("a") as file:
+        file.write("\n")
+    assert figures("--only", "21") == "21"
+
+
+def test_an_input_is_seen_to_change_though_it_keeps_its_size_and_date(figures, drawn):
+    before = Path("votes.csv").stat()
+    Path("votes.csv").write_text("item\n2")
+    os.utime("votes.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert figures("--only", "21") == "21"
+
+
+def test_reference_figures_are_drawn_again_for_a_new_table_or_a_lost_file(figures, drawn):
+    vb.Workbook("figures/20_judged").keep(pd.DataFrame({"winner": ["a"]}), "battles")
+    assert figures("--only", "21") == "21"
+    Path("figures/21_board/board.tex").unlink()
+    assert figures("--only", "21") == "21"
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "book.table(table, 'mine', 'Mine', pd.read_csv('votes' + '.csv'), role='detail')",
+        "book.cards(table, 'mine', 'Mine')",
+        "book.keep(table, 'mine')",
+        "book.leave_out('the texts', 'They are out of reach.')",
+    ],
+)
+def test_a_notebook_that_gave_anything_else_runs_every_time(figures, study, more):
+    Path("votes.csv").write_text("item\n1")
+    toys.write_notebook(study / "21_board.ipynb", "results = None\nvotes = None", REFERENCE + more)
+    assert figures("--only", "21") == figures("--only", "21") == "21"
+
+
+def test_a_report_is_out_of_date_once_another_study_is_measured(figures, measured, study):
+    toys.write_notebook(study / "40_all.ipynb", "results = None", "book.scores()")
+    toys.write_notebook(study / "30_more.ipynb", "", "book.keep(pd.DataFrame({'score': [1]}), 'more')")
+    figures("--only", "40")
+    figures("--only", "30")
+    assert "The table more has been measured since" in Path("figures/40_all/OUT_OF_DATE.txt").read_text()
 
 
 def test_measuring_the_same_again_leaves_the_figures_standing_under_their_date(figures, measured):
@@ -54,7 +123,7 @@ def test_a_changed_input_marks_the_notebook_that_was_not_run(figures, measured, 
 def test_a_folder_of_the_last_release_opens(figures, measured):
     for file, fields in {"run.json": {"opened": {}, "library": "0f"}, "contents.json": {"branches": {}}}.items():
         saved = json.loads((path := Path("figures/10_measure", file)).read_text()) | fields
-        saved.pop("inputs", None)
+        saved = {name: value for name, value in saved.items() if name not in ("inputs", "tables", "files")}
         for item in saved.get("items", []):
             item["conclusive"] = True
         path.write_text(json.dumps(saved))
@@ -170,7 +239,7 @@ def test_a_second_run_in_the_folder_waits(figures, capsys, monkeypatch):
     first.acquire()
     ran_while_held = []
 
-    def let_go(message, **_):
+    def let_go(message, *_, **__):
         if "this one waits" in message:
             ran_while_held.append(list(figures.execute.ran))
             first.release()

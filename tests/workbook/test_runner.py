@@ -16,7 +16,7 @@ from tests.workbook import toys
 from vlmbook.cli import main
 from vlmbook.data.files import bundled
 from vlmbook.data.manifests import read_yaml
-from vlmbook.workbook.keys import holds_key
+from vlmbook.workbook.parameters import holds_key
 from vlmbook.workbook.plan import plan
 
 ROOT = Path(__file__).parents[2]
@@ -36,7 +36,7 @@ book.figure(table.plot.barh("label"), "bars", "Bars", table)
 def test_a_run_in_real_kernels_tells_every_warning_and_rewrites_nothing(study, capsys, monkeypatch):
     from_the_environment = "\nmine = __import__('os').environ['OPENAI_API_KEY']"
     toys.write_notebook(study / "11_draw.ipynb", toys.DRAW_PARAMETERS + from_the_environment, WARN + toys.DRAW)
-    toys.write_notebook(study / "12_fail.ipynb", "results = None", "raise OSError('no disk')")
+    toys.write_notebook(study / "12_fail.ipynb", "results = None", "vb.gone")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("MY_SECRET", "elephant")
     name = "<b>$x_1$ & @y"
@@ -44,7 +44,8 @@ def test_a_run_in_real_kernels_tells_every_warning_and_rewrites_nothing(study, c
 
     said, page = capsys.readouterr(), Path("figures/index.html").read_text()
     assert said.err.count("Warning: Few photos.") == said.err.count("Warning: A caption was cut.") == 1
-    assert "FAILED 12_fail: OSError: no disk" in said.err and "2 of 3 notebooks are done" in said.out
+    assert "FAILED 12_fail: AttributeError" in said.err and "vlmbook init" in said.err
+    assert "2 of 3 notebooks are done" in said.out
     assert "A caption was cut." in page.partition('id="11_draw-figure-bars"')[2].partition("<img")[0]
     assert "&lt;i&gt;007, n = 1 row, measured in this run" in page and "<b>$x" not in page
     assert f"{name},2" in Path("figures/11_draw/scores.csv").read_text()
@@ -202,8 +203,8 @@ def test_an_earlier_versions_notebooks_stop_the_run_with_a_remedy_that_works(tmp
     (tmp_path / "notebooks/figures.yml").write_text(
         "default: {10_zero_shot: {typical_seconds: 200}, 21_elo_leaderboard: }"
     )
-    assert main(["figures", "--only", "21"]) == 2 and not (tmp_path / "figures").exists()
-    remedy = capsys.readouterr().err.split("`")[1].split(maxsplit=2)
+    assert main(["figures"]) == 2 and not (tmp_path / "figures").exists()
+    remedy = capsys.readouterr().err.split("`")[1].split()
     (tmp_path / "notebooks").rename(tmp_path / "earlier")
     assert main(remedy[1:]) == 0
     assert [step.name for step in plan(tmp_path / "notebooks", only=["21"])] == ["21_elo_leaderboard"]
@@ -233,7 +234,8 @@ def test_make_passes_settings_as_text(make, tmp_path):
     text, before = "a b'\"; touch one `touch two` $(shell touch three) $HOME #", set(tmp_path.iterdir())
     assert {f"--models={text}", "--output=figures"} <= set(make("figures", f"MODELS={text}").stdout.splitlines())
     assert set(tmp_path.iterdir()) == before
-    assert make("report", "FORCE=1").stdout.split()[:2] == ["report", "--make=report"]
+    assert {"report", "--force"} <= set(make("report", "FORCE=1").stdout.split())
+    assert "--force" not in make("report").stdout
     assert "Unknown variable MODEL." in make("figures", "MODEL=a").stderr
     assert "make lab does not use MODELS." in make("lab", "MODELS=a").stderr
 

@@ -25,7 +25,7 @@ book.keep(vb.stamp(pd.DataFrame({"model": [spec.partition("=")[0] for spec in mo
 """
 DRAW_PARAMETERS = "results = None\nlabel = 'toy'\nvotes = None\nmodels = []"
 DRAW = """
-scores = book.measured("scores", results)
+scores = book.measured("scores")
 if scores is not None:
     book.table(scores, "scores", "Scores", scores.assign(dataset=label))
     for row in scores.itertuples():
@@ -37,7 +37,7 @@ from pathlib import Path
 import pandas as pd
 import vlmbook as vb
 import vlmbook.stats
-book = vb.Workbook(output_dir)
+book = vb.Workbook(output_dir, globals().get("results"))
 """
 
 
@@ -78,7 +78,7 @@ class InProcess:
         with self.monkeypatch.context() as patch:
             patch.setenv("VLMBOOK_RUN", environment["VLMBOOK_RUN"])
             patch.setenv("VLMBOOK_STRICT", environment.get("VLMBOOK_STRICT", ""))
-            patch.setattr(book, "_notebook_parameters", lambda: given)
+            patch.setattr(book, "notebook_parameters", lambda: given)
             try:
                 exec("\n".join(cells), variables)
             except Exception as error:
@@ -123,4 +123,4 @@ def write_outputs(output):
     book.heading("Each model")
     book.table(wide, "means", "Means", mine)
     sections = [page.Section(folder, results.Contents.read(folder).items) for folder in results.folders(output)]
-    return page.write_index(output, sections, page.Status(f"make figures MODELS={LONG_NAME}"))
+    return page.Page(sections, f"make figures MODELS={LONG_NAME}").write_index(output)

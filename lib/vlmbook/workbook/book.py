@@ -83,8 +83,12 @@ class Workbook:
         found: dict[str, pd.DataFrame] = {}
         for name, table in self._read("[!.]*").items():
             if name not in _BASELINES and {"model", "dataset", "item", "score"} <= set(table):
-                rows = names.without_narrowed(table[~table["setting"].isin(_ASKED_AGAIN)] if "setting" in table else table)
-                taken = {dataset: f"{dataset} ({name})" for other in found.values() for dataset in set(other["dataset"])}
+                rows = names.without_narrowed(
+                    table[~table["setting"].isin(_ASKED_AGAIN)] if "setting" in table else table
+                )
+                taken = {
+                    dataset: f"{dataset} ({name})" for other in found.values() for dataset in set(other["dataset"])
+                }
                 found[name] = rows.assign(dataset=rows["dataset"].astype(object).replace(taken))
         return found
 
@@ -124,7 +128,7 @@ class Workbook:
             table = table.assign(model=methods, run=runs.fillna("1").astype(int))
         about = {"parameters": self.parameters, "specs": saved.specs_in(self.parameters)}
         data.save_table(table, self.folder / f"{file_name(name)}.parquet", kind=name, **about)
-        self._add(Item("measured", file_name(name)))
+        self._add(Item("measured", file_name(name), origin="measured"))
 
     def figure(
         self,

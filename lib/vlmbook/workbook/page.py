@@ -19,6 +19,10 @@ from vlmbook.workbook.results import PROVENANCE, RUN, Contents, Item, Run
 INDEX = "index.html"
 _STUDIES = ("report", "comparison", "robustness", "composition", "arena")  # in the order of the headlines
 _IN_THE_TEXT = ("figure", "table", "cards", "finding", "sentence", "heading", "warning")
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+_TEMPLATES.filters["prose"] = lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @dataclass(frozen=True)
@@ -137,11 +141,8 @@ class Page:
         return self._write(first.folder / item.name, title=item.title, date=date, alone=True, provenance=provenance)
 
     def _write(self, path: Path, **values: object) -> Path:
-        loader = jinja2.FileSystemLoader(Path(__file__).parent)
-        environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-        environment.filters["prose"] = lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
         with publishing(path) as draft:
-            draft.write_text(environment.get_template("page.html").render(page=self, **values), "utf-8")
+            draft.write_text(_TEMPLATES.get_template("page.html").render(page=self, **values), "utf-8")
         return path
 
 

@@ -100,7 +100,10 @@ class _Runner:
             for step in self.steps:
                 while any(each.measures for each in self.started.values()):
                     self._end_some()
-                if force or not self._skip(step):
+                if not force and self._is_up_to_date(step):
+                    self.waiting.remove(step.name)
+                    print(f"{step.name} is up to date.", flush=True)
+                else:
                     self.started[pool.submit(self._execute, step)] = step
             while self.started:
                 self._end_some()
@@ -112,30 +115,28 @@ class _Runner:
             self._finish_folders(page)
         return self._conclude(page)
 
-    def _skip(self, step: Step) -> bool:
-        """Keep a notebook's last outputs if they are whole and rest on unchanged reference data alone.
+    def _is_up_to_date(self, step: Step) -> bool:
+        """Whether a notebook's last outputs are whole, and rest on unchanged reference data alone.
 
         Whatever shows the user's own results runs every time, since no list of its inputs is sure to be complete.
         """
         folder = self.output / step.name
         last, items = Run.read(folder / RUN), Contents.read(folder).items
-        if not last or step.measures or step.parameters or last.had_parameters or self._why_stale(step.name):
+        origins = {item.origin for item in items if item.origin or (item.is_output and item.role == "own")}
+        is_reference = origins and all(origin.startswith(results.NOT_THE_USERS) for origin in origins)
+        if not is_reference or not last or last.had_parameters or step.parameters:
             return False
-        origins = [item.origin for item in items if item.origin or (item.is_output and item.role == "own")]
-        if not origins or not all(origin.startswith(results.NOT_THE_USERS) for origin in origins):
-            return False
-        if any(item.kind == "left_out" for item in items) or not all((folder / name).exists() for name in last.files):
-            return False
-        self.waiting.remove(step.name)
-        print(f"{step.name} is up to date.", flush=True)
-        return True
+        is_whole = all((folder / name).exists() for name in last.files)
+        return is_whole and not any(item.kind == "left_out" for item in items) and not self._why_stale(step.name)
 
     def _execute(self, step: Step) -> Run:
         draft, started = self._draft(step), time.monotonic()
         draft.mkdir()
         if step.measures:
             print(f"{step.name} is measuring.", flush=True)
-        inputs = {path: self.state_of(path) for path in map(str, [step.path.absolute(), *results.paths_in(step.values)])}
+        inputs = {
+            path: self.state_of(path) for path in map(str, [step.path.absolute(), *results.paths_in(step.values)])
+        }
         specs = results.specs_in(step.values) if step.measures else {}
         folders = {"output_dir": str(draft), "results": str(self.output)}
         parameters = {name: value for name, value in folders.items() if name in step.defaults} | step.parameters
@@ -221,7 +222,10 @@ class _Runner:
             if section.stale:
                 note.write_text(f"{section.stale} Run {section.name} again.\n", "utf-8")
             if section.run and (section.is_new or section.stale):
-                sections = [replace(section, is_new=True), *(others if section.is_new and section.name == REPORT else [])]
+                sections = [
+                    replace(section, is_new=True),
+                    *(others if section.is_new and section.name == REPORT else []),
+                ]
                 for item in section.of_kind("page"):
                     with suppress(FileNotFoundError):  # the user has taken a picture away
                         Page(sections, section.run.command, page.failures).write_alone(item)
