@@ -73,7 +73,7 @@ def against_data_loader(
         return torch.cat([encode(batch) for batch in loader]).float().cpu().numpy()
 
     def embed() -> np.ndarray:
-        files._digests.clear()  # as on first meeting these files
+        files._remembered.cache_clear()  # as on first meeting these files
         return model.embed_images(paths)
 
     sample = paths[: len(paths) // 4]

@@ -27,7 +27,7 @@ def test_each_table_opens_whole(path):
     table = data.load_table(path)
     stored = pq.read_table(path).to_pydict()
     assert table[list(stored)].to_dict("list") == stored
-    assert set(table.origin) == {"measured"} and data.origin(table).startswith("measured on 20")
+    assert set(table.origin) == {f"measured on {table.attrs['vlmbook']['created'][:10]}"}
     assert table.attrs["vlmbook"]["kind"] == path.stem
 
 

@@ -7,7 +7,6 @@ from vlmbook.errors import InputError, StorageError, Unreachable
 
 if TYPE_CHECKING:
     from vlmbook.data import recorded
-    from vlmbook.data.metadata import join_metadata
     from vlmbook.data.results import stamp
     from vlmbook.data.scores import read_scores
     from vlmbook.display.browser import browse
@@ -34,7 +33,6 @@ __all__ = [
     "compare",
     "describe",
     "find_slices",
-    "join_metadata",
     "load_model",
     "plot_estimates",
     "read_scores",
@@ -48,7 +46,6 @@ __all__ = [
 
 # Loaded on first use, so that `import vlmbook` and the command line start at once.
 _HOMES = {
-    "join_metadata": "data.metadata",
     "browse": "display.browser",
     "plot_estimates": "display.estimates",
     "tabulate": "display.estimates",

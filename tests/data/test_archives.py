@@ -62,7 +62,7 @@ def test_a_cut_archive_is_never_taken_for_whole(cache, tmp_path, size):
 
 
 def test_expansion_past_the_limit_is_refused(cache, tmp_path, monkeypatch):
-    monkeypatch.setattr(data.archives, "ALLOWANCE", 1000)
+    monkeypatch.setattr(data.files, "ALLOWANCE", 1000)
     members = {"zeros": bytes(2_000_000)}
     for read, archive in [
         (data.unpack, tar(tmp_path / "a.tgz", members, "w:gz")),

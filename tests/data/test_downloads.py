@@ -2,6 +2,7 @@ import hashlib
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -42,6 +43,7 @@ def server(cache, tmp_path, monkeypatch):
     monkeypatch.setattr(manifests, "bundled", lambda _: tmp_path)
     monkeypatch.setattr(downloads, "STALL_SECONDS", 0.3)
     monkeypatch.setattr(downloads, "silent_hosts", {})
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setenv("VLMBOOK_OFFLINE", "0")
     monkeypatch.setenv("VLMBOOK_MIRROR", str(tmp_path / "mirror"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
@@ -65,7 +67,7 @@ def test_cache_then_mirror_then_url(server, cache, tmp_path):
     mirrored.unlink()
     cached = data.fetch("toy", "in/a.bin")
     assert cached == cache / "datasets/toy/in/a.bin" and cached.read_bytes() == BODY
-    put(mirrored)
+    assert cached.stat().st_mode == put(mirrored).stat().st_mode  # so that a cache can be a colleague's mirror
     assert data.fetch("toy", "in/a.bin") == cached and server.asked == 1
 
 
@@ -76,17 +78,17 @@ def test_a_download_that_is_cut_or_stalls_is_tried_again(server, name):
 
 
 @pytest.mark.parametrize(
-    ("script", "asked", "message"),
-    [(["cut", 503, "cut", "cut"], 3, "failed on try 3"), ([404], 1, "404"), (["other"], 1, "wrong hash")],
+    ("script", "message"),
+    [(["cut", 503, "cut", "cut"], "connection broke"), ([404] * 4, "404"), (["other"] * 4, "wrong hash")],
 )
-def test_a_failed_download_leaves_no_file(server, cache, script, asked, message):
+def test_a_failed_download_leaves_no_file(server, cache, script, message):
     server.script = script
     with pytest.raises(vb.InputError, match=message):
         data.fetch("toy", "in/a.bin")
-    assert server.asked == asked and not [path for path in cache.rglob("*") if path.is_file()]
+    assert server.asked == 3 and not [path for path in cache.rglob("*") if path.is_file()]
 
 
-def test_a_damaged_copy_is_reported_and_made_again(server, cache, caplog, monkeypatch, capsys):
+def test_a_damaged_copy_is_reported_and_made_again(server, cache, monkeypatch, capsys):
     path = put(cache / "datasets/toy/in/a.bin", BODY[:-1])
     assert main(["data", "verify"]) == 1 and "1 damaged" in capsys.readouterr().out
     with monkeypatch.context() as offline:
@@ -94,7 +96,7 @@ def test_a_damaged_copy_is_reported_and_made_again(server, cache, caplog, monkey
         with pytest.raises(vb.InputError, match=r"a\.bin has the wrong hash") as raised:
             data.fetch("toy", "in/a.bin")
     assert not isinstance(raised.value, vb.Unreachable) and server.asked == 0
-    assert main(["data", "download", "toy"]) == 0 and path.read_bytes() == BODY and "wrong hash" in caplog.text
+    assert main(["data", "download", "toy"]) == 0 and path.read_bytes() == BODY
     assert main(["data", "verify", "toy"]) == 0 and main(["data"]) == 0
     assert "2/2 files here" in capsys.readouterr().out
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from vlmbook import InputError
-from vlmbook.data.archives import zipfile
+from vlmbook.data.files import zipfile
 from vlmbook.data.scores import read_scores
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -79,6 +79,7 @@ def test_naturalbench_whose_score_is_the_answer(tmp_path):
     for model, own in answers.items():
         fields = [{"G_ACC": {"id": n, "score": said}} for n, said in enumerate(own)]
         lmms_eval(tmp_path / model, fields, {"G_ACC": figures[model]}, task="naturalbench")
+    (tmp_path / "yes" / "._20250101_120000_results.json").write_bytes(b"\0\5")  # as a copy from a Mac has
     scores = read_scores(tmp_path)
     assert (means(scores), scores["cluster"].nunique()) == (figures, 2)
 

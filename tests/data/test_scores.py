@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+import vlmbook as vb
 from vlmbook import InputError, data
 from vlmbook.data.scores import read_scores
 
@@ -94,6 +95,8 @@ def test_items_are_paired_by_what_repeats():
         ("ID,Score / 1,3 / 2,4 / Total,7", "row 4: 'Total' is a summary"),
         ("ID,Label,Prediction / 1,n01,7", "do not name the classes as the labels do"),
         ("ID,Label,Prediction / 1,1,0 / 2,2,1 / 3,3,2", "do not name the classes as the labels do"),
+        ("ID,Label,Prediction / 1,1,0 / 2,2,1 / 3,3,2 / 4,9,1", "do not name the classes as the labels do"),
+        ("ID,Label,Prediction / 1,0,1 / 2,1,2 / 3,2,3", "do not name the classes as the labels do"),
     ],
 )
 def test_bad_files_are_named(tmp_path, text, message):
@@ -113,6 +116,49 @@ def test_predictions_are_scored_against_a_file_of_labels(tmp_path):
     ]
     with pytest.raises(InputError, match=r"row 3: 'val/b\.jpg' is not among the labels"):
         read_scores(tmp_path / "net.csv", labels=pd.DataFrame({"image": ["a.jpg"], "label": 1}))
+
+
+def test_a_class_is_the_same_in_another_spelling():
+    labels, predictions = ["tabby_cat", "dog", "007", "1", "C", "c"], ["Tabby cat", "dog", "7", "-1", "c", "c"]
+    scores = read_scores(pd.DataFrame({"id": range(6), "label": labels, "prediction": predictions}))
+    assert scores["score"].tolist() == [1, 1, 1, 0, 0, 1]
+
+
+def test_a_file_name_that_two_images_share_gives_neither_a_label():
+    predictions = pd.DataFrame({"image": ["cat/1.jpg", "dog/1.jpg"], "prediction": "cat"})
+    with pytest.raises(InputError, match="No item is in the table of labels"):
+        read_scores(predictions, labels=pd.DataFrame({"image": ["1.jpg"], "label": "cat"}))
+
+
+def measured(**columns):
+    return vb.stamp(pd.DataFrame({"model": "m", "item": range(3), "score": [1, 0, 1]} | columns))
+
+
+def test_metadata_joins_by_file_name_and_a_gap_is_counted(tmp_path):
+    scores = measured(item=["cat/1.jpg", "dog/2.jpg", "dog/3.jpg"])
+    about = folder_of(tmp_path, {"about.csv": "\ufeffFile name;Camera;Blur / 2.jpg;007;0.5 / 1.jpg;NA;1"}) / "about.csv"
+    joined = read_scores(scores, metadata=about)
+    pd.testing.assert_frame_equal(joined.drop(columns=["camera", "blur"]), scores)
+    assert joined.camera[:2].tolist() == ["NA", "007"] and joined.blur[:2].tolist() == [1, 0.5]
+    assert vb.slices(joined, "camera").missing.tolist() == [1, 1]
+    with pytest.raises(InputError, match="No item is in the metadata"):
+        read_scores(scores.assign(item=["cat/1.jpg", "dog/1.jpg", "dog/3.jpg"]), metadata=about)
+    with pytest.raises(InputError, match="rows that differ"):
+        read_scores(scores, metadata=pd.DataFrame({"item": "cat/1.jpg", "camera": ["a", "b"]}))
+
+
+def test_metadata_erases_nothing():
+    scores = measured(label=["x", "y", "z"], confidence=0.5).set_axis([0, 0, 0])
+    about = {"id": [0, 1, None], "label": ["cat", None, "dog"], "confidence": 3, "tags": [["a"]] * 3, "origin": "Peru"}
+    joined = read_scores(scores, metadata=pd.DataFrame(about))
+    assert joined.label.tolist() == ["cat", "y", "z"] and joined.confidence.tolist() == [0.5] * 3
+    assert joined.iloc[0][["origin", "item_origin", "tags"]].tolist() == ["measured", "Peru", ["a"]]
+
+
+def test_an_images_metadata_goes_to_its_questions_and_is_no_model(tmp_path):
+    files = {"m.csv": "id,image_id,score / 1,2,1 / 2,2,0 / 3,1,1", "about.csv": "image_id,people / 1,10 / 2,0"}
+    scores = read_scores(folder_of(tmp_path, files), metadata=tmp_path / "about.csv")
+    assert rows(scores, "people") == [["m", "1", 1, 0], ["m", "2", 0, 0], ["m", "3", 1, 10]]
 
 
 @pytest.mark.slow

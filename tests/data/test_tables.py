@@ -1,10 +1,8 @@
 import csv
 import io
-import json
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -140,29 +138,3 @@ def test_any_cells_survive_any_separator(tmp_path_factory, rows, separator):
     csv.writer(text, delimiter=separator).writerows([REQUIRED, *rows])
     table = data.read_table(saved(tmp_path_factory.getbasetemp(), "any.csv", text.getvalue()), COLUMNS, REQUIRED)
     assert list(table.itertuples(index=False, name=None)) == rows
-
-
-def test_a_saved_table_keeps_its_values_and_provenance(tmp_path, monkeypatch):
-    monkeypatch.setenv("VLMBOOK_RUN", "this")
-    table = pd.DataFrame({"model": ["NA", "007"], "negatives": [["a", "b"], []], "correct": [True, False]})
-    unstamped = data.load_table(data.save_table(table, tmp_path / "t.parquet", kind="trials"))
-    assert data.origin(table) == data.origin(unstamped) == "of unknown origin"
-    loaded = data.load_table(data.save_table(vb.stamp(table), tmp_path / "t.parquet", kind="trials", seed=3))
-    assert loaded.to_dict("list") == table.to_dict("list")
-    about = loaded.attrs["vlmbook"]
-    assert (about["format"], about["kind"], about["seed"], about["versions"]["pandas"]) == (
-        1,
-        "trials",
-        3,
-        pd.__version__,
-    )
-    assert data.origin(loaded) == "measured in this run"
-    monkeypatch.setenv("VLMBOOK_RUN", "a later one")
-    assert data.origin(loaded) == f"measured on {about['created'][:10]}"
-
-
-def test_a_table_of_a_newer_format_is_refused_by_name(tmp_path):
-    path = data.save_table(pd.DataFrame(CLEAN), tmp_path / "t.parquet", kind="accuracies")
-    pq.write_table(pq.read_table(path).replace_schema_metadata({"vlmbook": json.dumps({"format": 2})}), path)
-    with pytest.raises(vb.InputError, match="table format 2"):
-        read(path)

@@ -16,7 +16,6 @@ from torch.nn.functional import normalize
 import vlmbook as vb
 from tests import tiny
 from tests.models import families
-from vlmbook.data import provenance
 from vlmbook.models import adapters, load_sentence_encoder, specs
 from vlmbook.models import hub as hub_files
 from vlmbook.models.runner import Runner
@@ -145,7 +144,6 @@ def test_a_branch_is_followed_and_a_commit_is_not(mirror, hub, tmp_path, caplog,
     second = hub.push("me/model", folders[1])
     new = load("hf:me/model@main").embed_texts(TEXTS)
     assert np.array_equal(new, load(f"hf:{folders[1]}").embed_texts(TEXTS)) and not np.allclose(new, old)
-    assert provenance.current()["branches"]["me/model@main"] == second
     with pytest.raises(vb.InputError, match="no such branch"):
         load("hf:me/model@typo")
 

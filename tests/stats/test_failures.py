@@ -87,20 +87,6 @@ def test_the_calibration_interval_covers(n, excess):
     assert np.mean(covered) >= 0.95
 
 
-def test_metadata_joins_by_file_name_and_a_gap_is_counted(tmp_path):
-    scores = scores_of([1, 0, 1]).assign(item=["cat/1.jpg", "dog/2.jpg", "dog/3.jpg"])
-    (tmp_path / "about.csv").write_text(
-        "\ufeffFile name;Camera;Blur\r\n2.jpg;007;0.5\r\n1.jpg;NA;1\r\n", encoding="utf-8"
-    )
-    joined = vb.join_metadata(scores, tmp_path / "about.csv")
-    assert joined.camera[:2].tolist() == ["NA", "007"] and joined.blur[:2].tolist() == [1, 0.5]
-    assert vb.slices(joined, "camera").missing.tolist() == [1, 1]
-    with pytest.raises(vb.InputError, match="No item has metadata"):
-        vb.join_metadata(scores.assign(item=["cat/1.jpg", "dog/1.jpg", "dog/3.jpg"]), tmp_path / "about.csv")
-    with pytest.raises(vb.InputError, match="rows that differ"):
-        vb.join_metadata(scores, pd.DataFrame({"item": "cat/1.jpg", "camera": ["a", "b"]}))
-
-
 @pytest.mark.slow
 def test_imagenet_x_gives_its_error_ratios_and_calibration_errors(mirror):
     folder = mirror / "imagenet_x"
@@ -112,7 +98,7 @@ def test_imagenet_x_gives_its_error_ratios_and_calibration_errors(mirror):
         pd.read_csv(folder / "prototypical_paths.csv").file_name, errors="ignore"
     )
     factors = flags[flags.any(axis=1)].idxmax(axis=1).rename("factor").reset_index()
-    ratios = vb.slices(vb.join_metadata(scores, factors), "factor").set_index(["model", "value"]).error_ratio
+    ratios = vb.slices(vb.read_scores(scores, metadata=factors), "factor").set_index(["model", "value"]).error_ratio
     some = ["pose", "texture", "subcategory", "smaller"]
     assert ratios["ResNet50"][some].tolist() == pytest.approx([0.695, 2.394, 2.105, 1.497], abs=6e-4)
     assert ratios["ViT"][some].tolist() == pytest.approx([0.741, 2.045, 2.015, 1.644], abs=6e-4)

@@ -168,15 +168,6 @@ def test_pairs_within_a_series_are_not_counted_twice():
     )
 
 
-def test_metadata_erases_nothing_and_its_counts_are_numbers(tmp_path):
-    scores = table(a=[1, 0, 1]).assign(label=["x", "y", "z"], confidence=0.5).set_axis([0, 0, 0])
-    about = pd.DataFrame({"id": [0, 1, np.nan], "label": ["cat", None, "dog"], "confidence": 3, "tags": [["a"]] * 3})
-    joined = vb.join_metadata(scores, about)
-    assert joined.label.tolist() == ["cat", "y", "z"] and joined.confidence.tolist() == [0.5] * 3
-    (tmp_path / "about.csv").write_text("item,people\n0,2\n1,10\n2,0\n")
-    assert vb.join_metadata(scores, tmp_path / "about.csv").people.tolist() == [2, 10, 0]
-
-
 @pytest.mark.parametrize("dtype", ["float64", "Float64"])
 def test_a_measure_is_cut_into_quarters_and_lists_are_refused(dtype):
     scores = table(a=hits(30, 40)).assign(blur=np.arange(40) / 40, tags=[["x"]] * 40).astype({"blur": dtype})

@@ -1,12 +1,15 @@
-"""A table's cells as text, names and numbers."""
+"""What users write, in a table's cells or as an argument: as text, names, numbers and lists."""
 
 import json
+import os
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
-from vlmbook.errors import InputError
+from vlmbook.errors import InputError, unknown
 
 MAX_CAPTION_CHARS = 10_000
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—"]
@@ -21,6 +24,23 @@ REASONING_MARKS = {
     "<|channel>thought": "<channel|>",
     "<|channel|>analysis": "<|channel|>final<|message|>",
 }
+
+
+def as_list(given: object) -> list[Any]:
+    """A list of what was given: one name, path, table or other thing, several of them, or None for none."""
+    if isinstance(given, Iterable) and not isinstance(given, str | os.PathLike | pd.DataFrame | Mapping):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def select(table: pd.DataFrame, /, **wanted: object) -> pd.DataFrame:
+    """The rows with these values in these columns. None keeps every row, and a value that no row has is an error."""
+    for column, values in ((column, as_list(given)) for column, given in wanted.items() if given is not None):
+        present = list(table[column].dropna().unique())
+        if absent := [value for value in values if value not in present]:
+            raise unknown(column, absent[0], map(str, present))
+        table = table[table[column].isin(values)]
+    return table
 
 
 def clean_name(name: object) -> str:

@@ -11,13 +11,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from vlmbook.data import provenance
-from vlmbook.data.columns import as_list
-from vlmbook.data.files import cache_dir, file_hash, publishing, switch
+from vlmbook.data.files import cache_dir, file_hash, is_junk, publishing, switch, unpack
+from vlmbook.data.images import is_image
 from vlmbook.data.manifests import Manifest, datasets, manifest
 from vlmbook.errors import InputError, Unreachable, unknown
 from vlmbook.progress import progress
 
-ATTEMPTS = 3
 AT_ONCE = 6
 CONNECT_SECONDS = 5.0
 STALL_SECONDS = 30.0
@@ -40,66 +39,63 @@ def fetch(dataset: str, name: str) -> Path:
 
 def fetch_all(dataset: str, pattern: str = "*") -> dict[str, Path]:
     """The paths of a dataset's files whose names match a shell pattern."""
-    names = sorted(name for name in manifest(dataset).files if fnmatchcase(name, pattern))
-    if not names:
-        raise InputError(f"No file of {dataset} matches {pattern!r}. Its layout: {manifest(dataset).layout}")
+    about = manifest(dataset)
+    if not (names := sorted(name for name in about.files if fnmatchcase(name, pattern))):
+        raise InputError(f"{about.title} has no file {pattern!r} to download. {about.manual or about.layout}")
     return fetch_many(dataset, names)
 
 
 def fetch_many(dataset: str, names: Iterable[str]) -> dict[str, Path]:
     """The paths of some of a dataset's files, downloaded a few at a time if need be."""
-    names = list(dict.fromkeys(as_list(names)))
+    names = list(dict.fromkeys(names))
+    with ThreadPoolExecutor(AT_ONCE) as pool:  # `map` cancels the rest once one has failed
+        paths = progress(pool.map(partial(fetch, dataset), names), total=len(names), desc=dataset, unit="file")
+        return dict(zip(names, paths, strict=True))
+
+
+def locate(dataset: str, password: str | None = None) -> Path:
+    """The folder of a dataset that is distributed as one archive: as the user unpacked it, or unpacked now."""
+    for home in filter(Path.is_dir, homes(dataset)):
+        if any((entry.is_dir() and not is_junk(entry.name)) or is_image(entry.name) for entry in home.iterdir()):
+            return home
     about = manifest(dataset)
-    paths = {name: obtain(about, name) for name in names[:1]}  # alone, so that a silent host is asked just once
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        others = pool.map(partial(obtain, about), names[1:])
-        try:
-            paths.update(zip(names[1:], progress(others, total=len(names) - 1, desc=dataset, unit="file"), strict=True))
-        finally:
-            pool.shutdown(cancel_futures=True)
-    return paths
-
-
-def intact(path: Path, expected: str | None) -> bool:
-    if expected is None:
-        return True
-    algorithm, _, digest = expected.rpartition(":")
-    return file_hash(path, algorithm or "sha256") == digest
+    if not (archives := [name for name in about.files if name.endswith((".tar", ".tar.gz", ".tgz", ".zip"))]):
+        raise Unreachable(
+            f"{about.title} is not here. {about.manual or ''} "
+            f"Unpack it in datasets/{dataset} in the cache (`vlmbook cache` says where)."
+        )
+    return unpack(fetch(dataset, archives[0]), password)
 
 
 def obtain(dataset: Manifest, name: str) -> Path:
+    """The first whole copy of a file, or else a new one in the cache."""
     if name not in dataset.files:
         raise unknown(f"file of {dataset.name}", name, dataset.files)
-    file = dataset.files[name]
-    places = [home / name for home in homes(dataset.name)]
-    damaged = []
-    for path in filter(Path.is_file, places):
-        if intact(path, file.hash):
-            break
-        damaged.append(path)
-    else:
-        path = places[0]
-        try:
-            _download(dataset, name, path)
-        except Unreachable as error:
-            if not damaged:
-                raise
-            raise InputError(
-                f"{damaged[0]} has the wrong hash (expected {file.hash}), so it is damaged or another version. "
-                f"Replace it with a whole copy. {error}"
-            ) from error
-    if damaged:
-        logging.getLogger("vlmbook").warning(f"{damaged[0]} had the wrong hash; a whole copy is now at {path}.")
-    provenance.note_file(dataset.name, name, file.hash or file_hash(path))
+    expected, places = dataset.files[name].hash, [home / name for home in homes(dataset.name)]
+    copies = list(filter(Path.is_file, places))
+    try:
+        path = next((copy for copy in copies if _intact(copy, expected)), None) or _download(dataset, name, places[0])
+    except Unreachable as error:
+        if not copies:
+            raise
+        raise InputError(
+            f"{copies[0]} has the wrong hash (expected {expected}), so it is damaged or another version. "
+            f"Replace it with a whole copy. {error}"
+        ) from error
+    provenance.note_file(dataset.name, name, expected or file_hash(path))
     return path
 
 
-def _download(dataset: Manifest, name: str, path: Path) -> None:
+def _intact(path: Path, expected: str | None) -> bool:
+    algorithm, _, digest = (expected or "").rpartition(":")
+    return not expected or file_hash(path, algorithm or "sha256") == digest
+
+
+def _download(dataset: Manifest, name: str, path: Path) -> Path:
     import pooch
     import requests
 
-    file = dataset.files[name]
-    place = f"{dataset.name}/{name}"
+    file, place = dataset.files[name], f"{dataset.name}/{name}"
     remedy = f"Put it at datasets/{place} in the cache (`vlmbook cache` says where), or at {place} in VLMBOOK_MIRROR."
     if file.url is None:
         raise Unreachable(f"{dataset.title} must be downloaded by hand. {dataset.manual or ''} {remedy}")
@@ -110,49 +106,30 @@ def _download(dataset: Manifest, name: str, path: Path) -> None:
     if time.monotonic() - silent_hosts.get(host, -float("inf")) < _SILENCE_SECONDS:
         raise silent
 
-    for attempt in range(1, ATTEMPTS + 1):
-        answers: list[requests.Response] = []
-        downloader = pooch.HTTPDownloader(
-            progressbar=_ByteBar(name),
-            chunk_size=2**16,
-            timeout=(CONNECT_SECONDS, STALL_SECONDS),
-            hooks={"response": lambda answer, answers=answers, **_: answers.append(answer)},
-        )
-        try:
-            with publishing(path) as draft:
-                downloader(file.url, str(draft), None)
-                if not intact(draft, file.hash):
-                    raise InputError(
-                        f"{file.url} gave a file with the wrong hash (expected {file.hash}), so it was not kept. "
-                        f"The publisher or a proxy has changed it. Get the original. {remedy}"
-                    )
-            return
-        except requests.RequestException as error:
-            if isinstance(error, requests.ConnectionError) and not answers and attempt == 1:
-                silent_hosts[host] = time.monotonic()
-                raise silent from error
-            status = answers[-1].status_code if answers else 0
-            refused = 400 <= status < 500 and status != 429
-            if refused or attempt == ATTEMPTS:
-                cause = f"the server answered {status}" if status >= 400 else "the connection stalled or broke"
-                raise Unreachable(f"Downloading {file.url} failed on try {attempt}: {cause}. {remedy}") from error
-            time.sleep(0.5 * attempt)
+    pooch.get_logger().setLevel(logging.WARNING)
+    bar = progress(desc=name, total=1, unit="B", unit_scale=True)
+    bar.reset = bar.close  # pooch resets it at the end, which would draw it however quick the download was
+    downloader = pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=(CONNECT_SECONDS, STALL_SECONDS))
+    try:
+        with publishing(path) as draft:
+            source = pooch.Pooch(draft.parent, "", {draft.name: file.hash}, {draft.name: file.url}, retry_if_failed=2)
+            source.fetch(draft.name, downloader=downloader)
+            draft.chmod(draft.parent.stat().st_mode & 0o666)  # pooch leaves it to its owner alone
+    except (requests.ConnectionError, requests.Timeout) as error:
+        silent_hosts[host] = time.monotonic()
+        raise silent from error
+    except requests.RequestException as error:
+        cause = "the connection broke" if error.response is None else f"it answered {error.response.status_code}"
+        raise Unreachable(f"Downloading {file.url} failed three times: {cause}. {remedy}") from error
+    except ValueError as error:
+        raise InputError(
+            f"{file.url} gave a file with the wrong hash (expected {file.hash}), so it was not kept. "
+            f"The publisher or a proxy has changed it. Get the original. {remedy}"
+        ) from error
+    return path
 
 
-class _ByteBar:
-    """A progress bar that pooch can drive, drawn only for a download that takes a while."""
-
-    def __init__(self, name: str) -> None:
-        self.total = 0
-        self._bar = progress(desc=name, unit="B", unit_scale=True)
-        self.close = self._bar.close
-
-    def update(self, count: int) -> None:
-        self._bar.total = self.total or None
-        self._bar.update(count)
-
-    def reset(self) -> None:
-        self._bar.n = 0
+# The actions of `vlmbook data`. Each prints its findings, and returns whether something is wrong.
 
 
 def _present(dataset: str) -> dict[Path, str]:
@@ -176,8 +153,6 @@ def download(names: Sequence[str]) -> bool:
     if not names:
         raise InputError("Name the datasets to download, since some are very large. `vlmbook data` lists them.")
     for about in list(map(manifest, names)):
-        if not about.files:
-            raise InputError(f"{about.title} must be downloaded by hand. {about.manual or ''}")
         print(f"{about.name}: {len(fetch_all(about.name))} files here. Licence: {about.licence}")
     return False
 
@@ -190,7 +165,7 @@ def verify(names: Sequence[str]) -> bool:
         if not present and not names:
             continue
         files = progress(present.items(), desc=about.name, unit="file")
-        damaged = [path for path, name in files if not intact(path, about.files[name].hash)]
+        damaged = [path for path, name in files if not _intact(path, about.files[name].hash)]
         counts = {
             "whole": sum(about.files[name].hash is not None for name in present.values()) - len(damaged),
             "with no published hash": sum(about.files[name].hash is None for name in present.values()),

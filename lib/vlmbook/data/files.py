@@ -1,27 +1,39 @@
-"""Where files live, how they are written, and how their content is named."""
+"""Files on disk: where they live, and how they are listed, written, hashed and unpacked."""
 
 import errno
 import hashlib
 import os
 import shutil
+import sys
 import time
 import uuid
+import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 from vlmbook.errors import InputError, StorageError
+from vlmbook.progress import progress
+
+if sys.version_info >= (3, 14):
+    import tarfile
+    import zipfile
+else:  # for Zstandard, and for tarfile's filter, which Debian 12's Python lacks
+    from backports.zstd import tarfile, zipfile
 
 PathLike = str | os.PathLike[str]
 
+MAX_EXPANSION = 100  # times an archive's own size
+ALLOWANCE = 256 * 2**20  # bytes that any archive may expand to, however small it is
+MAX_MEMBERS = 2_000_000
 _UNWRITABLE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR}
 _LARGE = 32 * 2**20
 _SETTLING_SECONDS = 2
-_MOST_DIGESTS = 500_000  # about 140 MB
-_digests: dict[tuple[int, int], str] = {}  # so that a sweep reads its images once, not once for each checkpoint
 
 
 def cache_dir() -> Path:
@@ -128,25 +140,68 @@ def file_hash(path: PathLike, algorithm: str = "sha256") -> str:
     stat = os.stat(path)  # noqa: PTH116 - making a Path takes longer than all the rest
     # ctime moves on every write and cannot be set back; a file touched just now could change within its resolution.
     if time.time() - stat.st_ctime < _SETTLING_SECONDS:
-        return _digest(Path(path), algorithm)
-    state = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    if stat.st_size > _LARGE:
-        name = ascii((algorithm, str(Path(path).resolve()), *state))
-        note = cache_dir() / "hashes" / hashlib.sha256(name.encode()).hexdigest()
-        if note.is_file():
-            return note.read_text()
-        digest = _digest(Path(path), algorithm)
-        with suppress(StorageError), publishing(note) as draft:
-            draft.write_text(digest)
-        return digest
-    key = hash((algorithm, os.fspath(path))), hash(state)
-    if (known := _digests.get(key)) is None:
-        known = _digest(Path(path), algorithm)
-        if len(_digests) < _MOST_DIGESTS:
-            _digests[key] = known
-    return known
+        return _digest(path, algorithm)
+    return _remembered(os.fspath(path), algorithm, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
 
-def _digest(path: Path, algorithm: str) -> str:
-    with path.open("rb") as file:
+@lru_cache(500_000)  # so that a sweep reads its images once, not once for each checkpoint
+def _remembered(path: str, algorithm: str, inode: int, size: int, *times: int) -> str:
+    if size <= _LARGE:
+        return _digest(path, algorithm)
+    name = ascii((algorithm, str(Path(path).resolve()), inode, size, *times))
+    if (note := cache_dir() / "hashes" / hashlib.sha256(name.encode()).hexdigest()).is_file():
+        return note.read_text()
+    digest = _digest(path, algorithm)
+    with suppress(StorageError), publishing(note) as draft:
+        draft.write_text(digest)
+    return digest
+
+
+def _digest(path: PathLike, algorithm: str) -> str:
+    with Path(path).open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def unpack(archive: PathLike, password: str | None = None) -> Path:
+    """The folder in the cache that holds an archive's contents. Nothing is written outside it."""
+    archive = existing_file(archive)
+    folder = cache_dir() / "unpacked" / file_hash(archive)[:32]
+    if folder.is_dir():
+        return folder
+    try:
+        with publishing(folder) as draft:
+            draft.mkdir()
+            if archive.suffix.lower() == ".zip":
+                with zipfile.ZipFile(archive) as zipped:
+                    members = list(within_limits(zipped.infolist(), archive))
+                    zipped.extractall(draft, progress(members, desc=archive.name), (password or "").encode() or None)
+            else:
+                _untar(archive, draft)
+    except StorageError:
+        raise
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, KeyError, RuntimeError) as error:
+        raise InputError(f"Cannot unpack {archive}: {error}. Get it again, or unpack it yourself.") from error
+    return folder
+
+
+def _untar(archive: Path, folder: Path) -> None:
+    with tarfile.open(archive) as tar:
+        tar.extractall(folder, progress(within_limits(tar, archive), desc=archive.name), filter="data")
+        # tarfile takes a cut between two members for the end, which is really marked by a block of zeros.
+        assert tar.fileobj is not None
+        tar.fileobj.seek(tar.offset)
+        if tar.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise EOFError("it is cut short")
+
+
+def within_limits(members: Iterable[Any], archive: Path) -> Iterator[Any]:
+    """The members of a tar or zip file, such as an xlsx workbook, and an error where they expand past the limit."""
+    room = max(ALLOWANCE, MAX_EXPANSION * archive.stat().st_size)
+    for count, member in enumerate(members, 1):
+        room -= member.size if isinstance(member, tarfile.TarInfo) else member.file_size
+        if room < 0 or count > MAX_MEMBERS:
+            raise InputError(
+                f"{archive} expands past the limit of {MAX_EXPANSION} times its size or {MAX_MEMBERS:,} files. "
+                "If you trust it, unpack it yourself and pass the folder."
+            )
+        yield member

@@ -14,9 +14,8 @@ from typing import Any
 import pandas as pd
 
 from vlmbook.data import provenance
-from vlmbook.data.archives import zipfile
 from vlmbook.data.cells import plain_name, texts
-from vlmbook.data.files import existing_file, file_hash
+from vlmbook.data.files import existing_file, file_hash, files_under, zipfile
 from vlmbook.data.logs import FACETS, Log, Metric, usually_higher
 from vlmbook.data.tables import is_table, read_json, read_table
 from vlmbook.errors import InputError
@@ -75,8 +74,9 @@ def _lm_eval(path: Path, table: pd.DataFrame) -> Log:
     name = re.fullmatch(r"samples_(?P<task>.+)_(?P<date>\d{4}-.+)", path.stem)
     name = name or re.fullmatch(r"(?:(?P<date>.*?)_)?samples_(?P<task>.+)", path.stem)
     task, date = (name["task"], name["date"] or "") if name else ("", "")
-    beside = [*path.parent.glob(f"*{date}_results.json"), *path.parent.glob(f"*_{date}.json")]
-    summary = read_json(beside[0]) if date and beside else {}
+    endings = (f"{date}_results.json", f"_{date}.json")
+    beside = [file for file in files_under(path.parent, deep=False) if date and file.name.endswith(endings)]
+    summary = read_json(path.parent / beside[0]) if beside else {}
     figures = {key: _figures(value) for key, value in summary.get("results", {}).get(task, {}).items() if "," in key}
     directions = (summary.get("higher_is_better") or {}).get(task) or {}
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from vlmbook.data.files import PathLike, files_under, is_junk
 from vlmbook.errors import InputError
@@ -57,17 +57,8 @@ def open_image(path: PathLike, *, at_least: int | None = None) -> Image.Image:
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} is over the limit of {MAX_PIXELS:,} pixels. Scale it down.") from error
     except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"Cannot read the image {path}: {_fault(error)}. Replace it, or leave it out.") from error
-
-
-def _fault(error: Exception) -> str:
-    faults: dict[type, str] = {
-        FileNotFoundError: "it does not exist",
-        IsADirectoryError: "it is a folder",
-        PermissionError: "its permissions forbid it",
-        UnidentifiedImageError: "it is not a JPEG, a PNG or another kind of picture that is read",
-    }
-    return faults.get(type(error), "it is damaged or truncated")
+        fault = getattr(error, "strerror", None) or "it is damaged or truncated, or a kind of picture that is not read"
+        raise InputError(f"Cannot read the image {path}: {fault}. Replace it, or leave it out.") from error
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

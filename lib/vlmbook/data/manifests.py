@@ -40,19 +40,15 @@ def datasets() -> list[str]:
 def manifest(name: str) -> Manifest:
     if name not in datasets():
         raise unknown("dataset", name, datasets())
-    return read_manifest(bundled("data_manifests") / f"{name}.yml")
-
-
-def read_manifest(path: Path) -> Manifest:
-    fields = read_yaml(path)
+    fields = read_yaml(path := bundled("data_manifests") / f"{name}.yml")
     base = fields.pop("url", None)
     files = {}
-    for name, entry in (fields.pop("files", None) or {}).items():
-        if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:  # on any platform
-            raise InputError(f"{path}: the file name {name!r} points outside the cache. Use a plain relative name.")
+    for file, entry in (fields.pop("files", None) or {}).items():
+        if PureWindowsPath(file).anchor or ".." in PureWindowsPath(file).parts:  # on any platform
+            raise InputError(f"{path}: the file name {file!r} points outside the cache. Use a plain relative name.")
         entry = entry if isinstance(entry, dict) else {"hash": entry}
-        files[name] = File(entry.get("url", base and base + quote(name)), entry.get("hash"))
-    return Manifest(name=path.stem, files=files, **fields)
+        files[file] = File(entry.get("url", base and base + quote(file)), entry.get("hash"))
+    return Manifest(name=name, files=files, **fields)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

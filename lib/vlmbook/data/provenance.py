@@ -4,29 +4,18 @@ import hashlib
 import os
 import platform
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import TypedDict
+from typing import Any
 
 _PACKAGES = ("vlmbook", "numpy", "pandas", "scipy", "statsmodels", "pillow", "torch", "transformers", "open_clip_torch")
 
 _datasets: dict[str, dict[str, str]] = {}
 _own_files: dict[str, str] = {}
 _models: dict[str, dict[str, str]] = {}
-_branches: dict[str, str] = {}
-
-
-class Provenance(TypedDict):
-    created: str
-    run: str | None
-    data: dict[str, dict[str, str | int]]
-    files: list[dict[str, str]]
-    models: dict[str, dict[str, str]]
-    branches: dict[str, str]
-    hardware: str
-    versions: dict[str, str]
 
 
 def note_file(dataset: str, name: str, digest: str) -> None:
@@ -41,12 +30,7 @@ def note_model(name: str, **facts: str) -> None:
     _models[name] = facts
 
 
-def note_branch(repository: str, branch: str, commit: str) -> None:
-    """Note the commit at which a hub repository's branch or tag stood, so that a new push makes results out of date."""
-    _branches[f"{repository}@{branch}"] = commit
-
-
-def current() -> Provenance:
+def current() -> dict[str, Any]:
     """The data hashes, model revisions, hardware and package versions so far."""
     known = {digest for files in _datasets.values() for digest in files.values()}
     return {
@@ -55,7 +39,6 @@ def current() -> Provenance:
         "data": {name: _summary(files) for name, files in _datasets.items()},
         "files": [{"name": name, "sha256": digest} for digest, name in _own_files.items() if digest not in known],
         "models": dict(_models),
-        "branches": dict(_branches),
         "hardware": hardware(),
         "versions": _versions(),
     }
@@ -73,10 +56,8 @@ def _summary(files: dict[str, str]) -> dict[str, str | int]:
 def _versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
     for package in _PACKAGES:
-        try:
+        with suppress(PackageNotFoundError):  # tables open on machines that cannot measure
             found[package] = version(package)
-        except PackageNotFoundError:  # tables open on machines that cannot measure
-            continue
     return found
 
 

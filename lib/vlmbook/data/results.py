@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import uuid
 import zlib
 from pathlib import Path
 
@@ -19,29 +20,33 @@ FORMAT = 1
 MEASURED_NOW = "measured in this run"
 UNKNOWN_ORIGIN = "of unknown origin"
 _KEY = "vlmbook"
+_PROCESS = uuid.uuid4().hex  # marks the tables of this run in `attrs`, which pandas may write to a file and read back
 _TRIAL = ["image", "level", "complexity", "setting", "skill", "part"]
 
 
-def stamp(table: pd.DataFrame, origin: str | Path | pd.DataFrame = "measured") -> pd.DataFrame:
+def stamp(table: pd.DataFrame, origin: str | Path = "measured") -> pd.DataFrame:
     """Set the column `origin`, from which footers are written, and return the table.
 
-    `origin` is "measured", "published", the `Path` of the user's file, or the table that this one was computed from.
+    `origin` is "measured", "published", or the `Path` of the user's file.
     """
+    table["origin"] = f"read from {origin.absolute().name}" if isinstance(origin, Path) else origin
     table.attrs.pop(_KEY, None)
-    if not isinstance(origin, pd.DataFrame):
-        table["origin"] = f"read from {origin.absolute().name}" if isinstance(origin, Path) else origin
-        table.attrs[_KEY] = {}
-        return table
-    table.attrs |= origin.attrs
-    if "origin" in origin and "model" in origin and "model" in table:
-        table["origin"] = table["model"].map(origin.groupby("model", observed=True)["origin"].agg(_distinct))
-    elif "origin" in origin:
-        table["origin"] = _distinct(origin["origin"])
+    table.attrs["measured_by"] = _PROCESS
     return table
 
 
-def _distinct(origins: pd.Series) -> str:
-    return " and ".join(origins.astype(object).fillna(UNKNOWN_ORIGIN).unique())
+def origin(table: pd.DataFrame) -> str:
+    """Where a table's numbers come from, in the words of a figure's footer.
+
+    The column decides. Only "in this run" comes from `attrs`, and is left unsaid once pandas drops them.
+    """
+    return _origins(table, MEASURED_NOW if table.attrs.get("measured_by") == _PROCESS else "measured")
+
+
+def _origins(table: pd.DataFrame, measured: str = "measured") -> str:
+    given = table["origin"].unique() if "origin" in table else []
+    named = (UNKNOWN_ORIGIN if pd.isna(each) else measured if each == "measured" else str(each) for each in given)
+    return " and ".join(named) or UNKNOWN_ORIGIN
 
 
 def as_scores(table: pd.DataFrame, dataset: str = "") -> pd.DataFrame:
@@ -88,8 +93,7 @@ def save_table(table: pd.DataFrame, path: PathLike, *, kind: str, **about: objec
         if values.dropna().map(lambda value: isinstance(value, str)).nunique() > 1:  # a Parquet column has one type
             bare[name] = values.map(str, na_action="ignore")
     arrow = pa.Table.from_pandas(bare, preserve_index=any(table.index.names))
-    inherited = {"origin": "measured" if origin(table) == MEASURED_NOW else origin(table)}
-    inherited |= {"title": table.attrs["title"]} if "title" in table.attrs else {}
+    inherited = {"origin": _origins(table)} | ({"title": table.attrs["title"]} if "title" in table.attrs else {})
     header = {**provenance.current(), **inherited, **about, "format": FORMAT, "kind": kind}
     metadata = arrow.schema.metadata | {_KEY.encode(): json.dumps(header, default=str).encode()}
     with publishing(path) as draft:
@@ -100,7 +104,8 @@ def save_table(table: pd.DataFrame, path: PathLike, *, kind: str, **about: objec
 def load_table(path: PathLike) -> pd.DataFrame:
     """Read a Parquet table. If vlmbook wrote it, `attrs["vlmbook"]` holds its provenance.
 
-    A table of per-item results gains the columns of a scores table that it lacks.
+    A table of per-item results gains the columns of a scores table that it lacks. Rows that an earlier run measured
+    say so in `origin`, as in "measured on 2026-03-01", and keep that date wherever they go.
     """
     path = existing_file(path)
     try:
@@ -118,7 +123,11 @@ def load_table(path: PathLike) -> pd.DataFrame:
     if header:
         table = as_scores(table, header.get("title", ""))
         if "origin" not in table and header["origin"] != UNKNOWN_ORIGIN:
-            table["origin"] = "measured" if header["origin"].startswith("measured on") else header["origin"]
+            table["origin"] = header["origin"]
+        if header["run"] and header["run"] == os.environ.get("VLMBOOK_RUN"):
+            table.attrs["measured_by"] = _PROCESS
+        elif "origin" in table and (undated := table["origin"].isin(["measured"])).any():
+            table["origin"] = table["origin"].astype(object).mask(undated, f"measured on {header['created'][:10]}")
         table.attrs[_KEY] = header
     provenance.note_own_file(path, file_hash(path))
     return table
@@ -151,19 +160,3 @@ def record(table: pd.DataFrame, name: str, *, kind: str, origin: str = "recorded
     return save_table(
         table, bundled("data_manifests") / "recorded" / f"{name}.parquet", kind=kind, origin=origin, **about
     )
-
-
-def origin(table: pd.DataFrame) -> str:
-    """Where a table's numbers come from, in the words of a figure's footer.
-
-    The column decides. Only the time of a measurement comes from `attrs`, and is left unsaid once pandas drops them.
-    """
-    if "origin" not in table or table.empty:
-        return UNKNOWN_ORIGIN
-    header, when = table.attrs.get(_KEY), "measured"
-    if header is not None and header.get("origin", "").startswith("measured on"):
-        when = header["origin"]
-    elif header is not None and header.get("origin", "measured") == "measured":
-        is_fresh = "created" not in header or (header["run"] and header["run"] == os.environ.get("VLMBOOK_RUN"))
-        when = MEASURED_NOW if is_fresh else f"measured on {header['created'][:10]}"
-    return _distinct(table["origin"].astype(object).replace("measured", when))

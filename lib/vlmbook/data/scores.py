@@ -10,15 +10,14 @@ from pathlib import Path
 import pandas as pd
 
 from vlmbook.data import harnesses
-from vlmbook.data.archives import unpack
-from vlmbook.data.cells import header_of, names, numbers, plain_name, texts, without_reasoning
-from vlmbook.data.columns import Schema, as_list, missing_columns
-from vlmbook.data.files import PathLike
+from vlmbook.data.cells import as_list, header_of, names, numbers, plain_name, texts, without_reasoning
+from vlmbook.data.files import PathLike, unpack
 from vlmbook.data.logs import Log, NoScores, latest_runs, scored, state_choice, usually_higher
 from vlmbook.data.results import stamp
-from vlmbook.data.tables import read_table, refuse, tables_under
+from vlmbook.data.tables import Schema, missing_columns, read_table, refuse, tables_under
 from vlmbook.errors import InputError, listed
 
+Source = Path | pd.DataFrame
 Table = tuple[Path | None, pd.DataFrame]  # a file, if there is one, and its rows
 
 _IDS = ["item", "example_id", "question_id", "sample_id", "item_id", "prompt_id", "id", "uid", "index"]
@@ -35,7 +34,10 @@ _COLUMNS = {
     "reference": ["target", "ground_truth"],
     "family": ["category", "instruction_category"],
 }
-_LABELS = {"item": [*_IDS, "image", *_IMAGES, "path"], "label": ["class", "true_label", "target", "ground_truth"]}
+_PICTURES = ["image", *_IMAGES, "file", "path"]
+_ITEM = {"item": [*_IDS, *_PICTURES, "instruction"]}  # of a table that describes the items
+_LABEL = {"label": ["class", "true_label", "target", "ground_truth"]}
+_MEASURED = ["model", "score", "origin", "path", "image", "correct", "prediction", "confidence"]
 _SCORES = ["score", "rating", "grade", "correct", "is_correct", "hit", "accuracy"]
 _KEYS = ["model", "dataset", "item", "run"]
 _TEXTS = ["model", "dataset", "item", "instruction", "cluster", "family", "prompt", "image", "answer", "reference"]
@@ -48,6 +50,7 @@ def read_scores(
     instruction: str | None = None,
     model: str | None = None,
     labels: PathLike | pd.DataFrame | None = None,
+    metadata: PathLike | pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """A row for each `model`, `dataset` and `item`, with its `score`, `metric`, `higher_is_better` and other columns.
 
@@ -56,11 +59,35 @@ def read_scores(
     `score`, `instruction` (the item's id) and `model` name those columns; `score` may list one for each task.
     With `labels`, a table of each item's true class, the files hold predictions, and a score is a hit.
 
-    >>> scores = vb.read_scores("logs/", score="exact_match")
+    `metadata` is a table whose columns describe each `item` or `image`, and are added to its rows. One that it lacks
+    gets blanks, which `slices` counts as missing. Scores that vlmbook made or has read only gain those columns.
+
+    >>> scores = vb.read_scores("logs/", score="exact_match", metadata="cameras.csv")
     """
-    given, wanted = as_list(path), list(map(plain_name, as_list(score)))
-    named, truth = {"instruction": instruction, "model": model}, None if labels is None else _labels(labels)
-    logs, tables = _read([source for each in given for source in _sources(each, but=labels)], wanted, truth is None)
+    as_they_are = not (score or instruction or model) and labels is None
+    if as_they_are and isinstance(path, pd.DataFrame) and {"item", "score"} <= set(path) and _has_origin(path):
+        scores = path.copy()
+    else:
+        sources = [source for each in as_list(path) for source in _sources(each, but=[labels, metadata])]
+        scores = _scores_in(sources, as_list(score), {"instruction": instruction, "model": model}, labels)
+    if not _has_origin(scores):
+        scores = scores.rename(columns={"origin": "item_origin"})  # the user's own, such as a country
+        if files := [Path(each).absolute().name for each in as_list(path) if not isinstance(each, pd.DataFrame)]:
+            stamp(scores, f"read from {listed(files, most=3, quote=False)}")
+    return scores if metadata is None else _with_metadata(scores, read_table(metadata, _ITEM, ["item"]))
+
+
+def _has_origin(scores: pd.DataFrame) -> bool:
+    origins = scores["origin"].dropna().unique() if "origin" in scores else []
+    return len(origins) > 0 and all(re.match("measured|recorded|published|read from", str(each)) for each in origins)
+
+
+def _scores_in(
+    sources: list[Source], score: list[str], named: dict[str, str | None], labels: PathLike | pd.DataFrame | None
+) -> pd.DataFrame:
+    wanted = list(map(plain_name, score))
+    truth = None if labels is None else read_table(labels, _ITEM | _LABEL, ["item", "label"])
+    logs, tables = _read(sources, wanted, may_be_logs=truth is None)
     left_out: list[NoScores] = []
     plain, parts = [], []
     for file, table in tables:
@@ -69,18 +96,13 @@ def read_scores(
     for runs in latest_runs(logs, left_out):
         with _noting(left_out):
             rows = scored(runs, wanted)
-            item = rows.get(plain_name(instruction or "item"), rows["item"])
+            item = rows.get(plain_name(named["instruction"] or "item"), rows["item"])
             parts.append(rows.assign(item=item, family=rows.get("category")))
     if not plain and not parts:
         raise InputError(str(left_out[-1]) if left_out else "No file of scores was given. Give a table or a folder.")
     for reason in left_out:
         warnings.warn(f"Left out: {reason}", stacklevel=2)
-    scores = _tidied(pd.concat(_named_by_file(plain) + parts, ignore_index=True))
-    files = [Path(each).absolute().name for each in given if not isinstance(each, pd.DataFrame)]
-    if "origin" in scores and scores["origin"].astype(str).str.match("measured|recorded|published|read from").all():
-        return scores
-    scores = scores.rename(columns={"origin": "item_origin"})  # the user's own, such as a country
-    return stamp(scores, f"read from {listed(files, most=3, quote=False)}") if files else scores
+    return _tidied(pd.concat(_named_by_file(plain) + parts, ignore_index=True))
 
 
 @contextmanager
@@ -91,21 +113,21 @@ def _noting(left_out: list[NoScores]) -> Iterator[None]:
         left_out.append(reason)
 
 
-def _sources(given: PathLike | pd.DataFrame, *, but: object) -> list[Path] | list[pd.DataFrame]:
+def _sources(given: PathLike | pd.DataFrame, *, but: list[object]) -> Sequence[Source]:
     if isinstance(given, pd.DataFrame):
         return [given]
     path = Path(given).expanduser()
     folder = unpack(path) if path.suffix.lower() == ".zip" else path
     if not folder.is_dir():
         return [path]
-    labels = Path(but).expanduser().resolve() if isinstance(but, str | Path) else None
-    files = [file for file in tables_under(folder, also=".eval") if file.resolve() != labels]
+    others = {Path(each).expanduser().resolve() for each in but if isinstance(each, str | Path)}
+    files = [file for file in tables_under(folder, also=".eval") if file.resolve() not in others]
     if not (files := [file for file in files if not harnesses.is_bookkeeping(file.relative_to(folder))]):
         raise InputError(f"{path} holds no per-item results. Give a folder of tables, or of a harness's logs.")
     return files
 
 
-def _read(sources: list[Path | pd.DataFrame], wanted: list[str], may_be_logs: bool) -> tuple[list[Log], list[Table]]:
+def _read(sources: list[Source], wanted: list[str], may_be_logs: bool) -> tuple[list[Log], list[Table]]:
     """The harnesses' logs, and the other tables."""
     logs: list[Log] = []
     tables: list[Table] = [(None, read_table(each)) for each in sources if isinstance(each, pd.DataFrame)]
@@ -187,37 +209,62 @@ def _item_column(rows: pd.DataFrame, where: str, *, named: bool) -> str:
     return present[0]
 
 
-def _labels(source: PathLike | pd.DataFrame) -> pd.DataFrame:
-    table = read_table(source, _LABELS, ["item", "label"])
-    table = table.assign(item=texts(table["item"]).str.normalize("NFC")).drop_duplicates(["item", "label"])
-    where = "The labels" if isinstance(source, pd.DataFrame) else source
-    refuse(table, table.duplicated("item"), where, "{item!r} has a second label. Keep one.")
-    return table.set_index("item")
+def _described(rows: pd.DataFrame, table: pd.DataFrame, what: str) -> pd.DataFrame:
+    """For each row, that of `table` for its item or image, or blanks. A file's name is enough if no two share it."""
+    by_image = "image" in rows and plain_name(header_of(table["item"])) in _PICTURES
+    table = table.drop(columns=["run", "seed", *rows.columns.intersection(_MEASURED)], errors="ignore")
+    table = table.assign(item=names(table["item"])).query("item != ''")
+    table = table[~table.astype(str).duplicated()]
+    ours, theirs = names(rows["image" if by_image else "item"]), table["item"]
+    our_files, their_files = (ids.str.replace(r".*[/\\]", "", regex=True) for ids in (ours, theirs))
+    if our_files.nunique() == ours.nunique() and our_files.isin(their_files).sum() > ours.isin(theirs).sum():
+        ours, theirs = our_files, their_files
+    if "dataset" in table and "dataset" in rows and any(rows["dataset"]):
+        ours, theirs = names(rows["dataset"]) + "/" + ours, names(table["dataset"]) + "/" + theirs
+    if (twice := theirs.duplicated()).any():
+        raise InputError(f"The {what} has rows that differ for {listed(theirs[twice].unique())}. Keep one each.")
+    if not ours.isin(theirs).any():
+        examples = (listed(ids.unique(), most=2) for ids in (ours, theirs))
+        raise InputError("No item is in the {}: the scores name {}, and it names {}.".format(what, *examples))
+    return table.set_axis(theirs).reindex(ours).set_axis(rows.index)
+
+
+def _with_metadata(scores: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    found = _described(scores, table.rename(columns={"origin": "item_origin"}), "metadata")
+    found = found.drop(columns=["dataset", "item"], errors="ignore")
+    added = {name: _typed(values.mask(texts(values) == "")) for name, values in found.items()}
+    for name in scores.columns.intersection(found.columns):  # a blank erases nothing
+        added[name] = added[name].astype(object).where(added[name].notna(), scores[name].to_numpy()).infer_objects()
+    return scores.assign(**added)
 
 
 def _labelled(rows: pd.DataFrame, truth: pd.DataFrame, where: str) -> pd.DataFrame:
-    """The rows with the labels' columns, found by the item's name, or by its image's file name without the folder."""
-    keys = rows["item"]
-    if not keys.isin(truth.index).any():
-        keys = texts(rows.get("image", keys)).str.replace(r".*[/\\]", "", regex=True)
-        short = truth.index.str.replace(r".*[/\\]", "", regex=True)
-        truth = truth.set_axis(short) if short.is_unique else truth
-    refuse(rows, ~keys.isin(truth.index), where, "{item!r} is not among the labels. Add it there, or remove the row.")
-    joined = truth.loc[keys].set_axis(rows.index)
-    return rows.assign(**{name: joined[name] for name in joined if name == "label" or name not in rows})
+    found = _described(rows, truth, "table of labels")
+    refuse(rows, found["item"].isna(), where, "{item!r} is not among the labels. Add it there, or remove the row.")
+    return rows.assign(**{name: found[name] for name in found if name == "label" or name not in rows})
 
 
 def _with_hits(rows: pd.DataFrame, where: str) -> pd.DataFrame:
+    """A prediction that is no label is taken for the one that differs only in capitals, underscores or zeros."""
     label, prediction = (names(rows[name]).str.removesuffix(".0") for name in ("label", "prediction"))
-    known, predicted = set(label) - {""}, set(prediction) - {""}
-    from_zero = {str(int(each) - 1) for each in known if each.isdecimal()}
-    if not known & predicted or (len(known) > 2 and predicted == from_zero):
+    known = set(label) - {""}
+    spelt = {_loosely(each): each for each in sorted(known)}
+    meant = {each: each if each in known else spelt.get(_loosely(each), each) for each in prediction.unique()}
+    prediction = prediction.map(meant)
+    predicted = set(prediction) - {""}
+    offset = pd.to_numeric(prediction, errors="coerce") - pd.to_numeric(label, errors="coerce")
+    off_by_one = max(offset.eq(1).mean(), offset.eq(-1).mean()) > offset.eq(0).mean() + 0.3  # counted from 0 and from 1
+    if not known & predicted or (off_by_one and len(known) > 2 and predicted - known):
         raise InputError(
             f"{where}: its predictions ({listed(sorted(predicted), most=3)}) do not name the classes as the labels do "
             f"({listed(sorted(known), most=3)}). Use the same names or numbers in both."
         )
     hits = (label == prediction).astype(float).mask((label == "") | (prediction == ""))
     return rows.assign(label=label, prediction=prediction, score=hits, metric="accuracy", higher_is_better=True)
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"^0+(?=\d)", "", name.casefold().replace("_", " "))
 
 
 def _named_by_file(tables: list[Table]) -> list[pd.DataFrame]:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from vlmbook.data import provenance
 from vlmbook.data.downloads import CONNECT_SECONDS
 from vlmbook.errors import InputError, Unreachable
 
@@ -35,7 +34,6 @@ def first_file(repository: str, names: Sequence[str], revision: str | None = Non
         path = cached
     else:
         path = reaching(repository, lambda: _download(repository, names, revision))
-    provenance.note_branch(repository, revision, path.parent.name)
     return path
 
 
