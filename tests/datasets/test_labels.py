@@ -2,6 +2,7 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 
 from vlmbook import InputError, robustness
@@ -155,3 +156,37 @@ def test_classes_name_a_tables_labels_before_its_folders(tree):
     table.write_text("image,label\n0/a.png,1\n1/b.png,0\n")
     dataset = robustness.image_table(table, classes={"0": "cat", "1": "dog"})
     assert [example.image for example in dataset.examples] == ["1/b.png", "0/a.png"]
+
+
+@pytest.mark.parametrize("form", ["table", "parquet"])
+def test_a_column_of_splits_keeps_training_images_out_of_the_test_set(tree, tmp_path, form, caplog):
+    root = tree({f"{number}.png": number for number in range(5)})
+    rows = pd.DataFrame({"image": [f"{number}.png" for number in range(5)], "label": ["cat", "dog"] * 2 + ["cat"]})
+
+    def load(splits, **options):
+        table = rows.assign(split=splits)
+        if form == "table":
+            table.to_csv(path := root / "pets.csv", index=False)
+        else:
+            pictures = [{"bytes": (root / name).read_bytes(), "path": name} for name in rows.image]
+            table.assign(image=pictures).to_parquet(path := tmp_path / "pets.parquet")
+        dataset = robustness.load_dataset(path, **options)
+        return dataset.name, sorted(int(example.image[-5]) for example in dataset.examples)
+
+    splits = ["train", "train", "Test", "test", "val"]
+    assert load(splits) == ("pets", [2, 3]) and "'test' is read" in caplog.text
+    assert load(splits, split="train") == ("pets_train", [0, 1])
+    assert load("train") == ("pets", [0, 1, 2, 3, 4])
+    assert load([0, 0, 2, 2, 1], split="2") == ("pets", [2, 3])
+    with pytest.raises(InputError, match="has the splits '0', '1', '2'"):
+        load([0, 0, 2, 2, 1])
+    with pytest.raises(InputError, match="has no splits"):
+        load("", split="train")
+
+
+def test_each_domain_keeps_its_own_held_out_split(tree):
+    root = tree({f"{number}.png": 0 for number in range(6)})
+    lines = ["cat,photo,train", "dog,photo,train", "cat,photo,val", "dog,photo,val", "cat,art,test", "dog,art,test"]
+    (root / "t.csv").write_text("\n".join(["image,label,domain,split", *(f"{i}.png,{x}" for i, x in enumerate(lines))]))
+    tests = robustness.load_experiment(root / "t.csv", train_per_class=0).tests
+    assert [[example.image for example in test.examples] for test in tests] == [["2.png", "3.png"], ["4.png", "5.png"]]

@@ -183,7 +183,7 @@ def test_a_table_of_paths(tree):
     for rows, message in [
         ("pics/c.png,x", "row 2: there is no file"),
         ("pics/a.png,", "row 2: the label is empty"),
-        ("pics/a.png,x\npics/a.png,y", "rows 2 and 3"),
+        ("pics/a.png,x\npics/a.png,y", "row 2: pics.a.png is listed more than once.* row 3"),
     ]:
         table.write_text(f"image,label\n{rows}\n")
         with pytest.raises(InputError, match=message):

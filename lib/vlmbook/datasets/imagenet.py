@@ -14,6 +14,8 @@ from vlmbook import data
 from vlmbook.errors import InputError
 
 PREFIX = "ILSVRC2012_val_"
+# Where only ImageNet's downloads keep its validation images. Looking there spares a walk through the training images.
+PLACES = ["ILSVRC/Data/CLS-LOC/val", "Data/CLS-LOC/val", "CLS-LOC/val", "ILSVRC2012_img_val", "ILSVRC2012_img_val.tar"]
 
 
 def _shipped(package: str, name: str) -> Path:
@@ -71,7 +73,13 @@ def wnid_in(name: str) -> str:
     return found[0] if found else ""
 
 
-def validation_labels(folders: list[Path]) -> dict[str, str]:
+def validation_labels(files: list[Path], folders: list[Path]) -> dict[Path, str]:
+    """Each image's wnid, from its name or from the labels in `folders`. One that has none is given its name."""
+    listed = {} if all(wnid_in(file.stem) for file in files) else _listed_labels(folders)
+    return {file: wnid_in(file.stem) or listed.get(file.stem, file.name) for file in files}
+
+
+def _listed_labels(folders: list[Path]) -> dict[str, str]:
     """Each image's wnid by its stem: from Kaggle's table, the devkit, or else the list that Recht et al. published."""
     for folder in folders:
         if (solution := folder / "LOC_val_solution.csv").is_file():

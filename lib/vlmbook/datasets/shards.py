@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -18,26 +19,41 @@ from vlmbook import data
 from vlmbook.data import downloads
 from vlmbook.data.files import existing_file, switch
 from vlmbook.data.manifests import File
-from vlmbook.datasets.classes import Labelled, Listing
+from vlmbook.datasets.dataset import Labelled, Listing
 from vlmbook.errors import InputError, Unreachable, listed
 from vlmbook.progress import progress
 
 NAMES, TEMPLATES = "classnames.txt", "zeroshot_classification_templates.txt"
-_SPLITS = ("validation", "valid", "val", "test", "train")  # best first: a hub's test split often has no labels
+_HELD_OUT = ("test", "validation", "valid", "val")
+_SPLITS = (*_HELD_OUT, "train")
 _LABELS = ("label", "labels", "class", "fine_label", "category", "target", "cls", "wnid")
 
 
-def read(root: Path, split: str | None = None) -> Listing | None:
-    """What an export or Parquet files hold, or None if `root` is neither."""
+def read(root: Path, files: list[Path], split: str | None = None) -> Listing | None:
+    """What an export holds, or else the Parquet files of images among `files`. None if there is neither."""
     if not is_export(root):
-        files = _parquet_files(root, split)
-        return _read_parquet(files) if files else None
-    images = [
-        Labelled(image, file, "".join(lines_of(file.with_suffix(".cls"))))
-        for image, file in export_images(root, split or "test").items()
-    ]
+        shards = list(filter(image_column, files))
+        return _read_parquet(root, shards, split) if shards else None
+    named = export_images(root, split or "test").items()
+    images = [Labelled(image, file, "".join(lines_of(file.with_suffix(".cls")))) for image, file in named]
     templates = lines_of(root / TEMPLATES) if (root / TEMPLATES).exists() else []
     return Listing(images, _numbered(lines_of(root / NAMES)), tuple(t.replace("{c}", "{}") for t in templates if t))
+
+
+def of_split(rows: pd.DataFrame, split: str | None, where: Path, best: Sequence[str] = _HELD_OUT) -> pd.DataFrame:
+    """The rows of `split`, or else of the `best` one, so that training images are never tested on by default."""
+    splits = data.texts(rows.get("split", pd.Series("", rows.index))).str.lower()
+    present = sorted(set(splits))
+    if not split and len(present) < 2:
+        return rows
+    if present == [""]:
+        raise InputError(f"{where} has no splits. Leave `split` out.")
+    chosen = split.lower() if split else next((name for name in best if name in present), None)
+    if chosen not in present:
+        raise InputError(f"{where} has the splits {listed(present)}. Give one of them as `split`, or keep just one.")
+    if not split:
+        logging.getLogger("vlmbook").warning(f"{where.name} has the splits {listed(present)}. {chosen!r} is read.")
+    return rows[splits == chosen]
 
 
 def is_export(root: Path) -> bool:
@@ -60,9 +76,8 @@ def export_images(root: Path, split: str) -> dict[str, Path]:
 def stored_export(name: str, split: str = "test", texts: Sequence[str] = (NAMES,)) -> Path | None:
     """The folder of one of the hub's exports, if the cache or the mirror holds all of it."""
     for home in downloads.homes(name):
-        if (count := home / split / "nshards.txt").is_file() and all(
-            (home / n).is_file() for n in (*texts, *_tars(count))
-        ):
+        count = home / split / "nshards.txt"
+        if count.is_file() and all((home / file).is_file() for file in (*texts, *_tars(count))):
             return home
     return None
 
@@ -134,43 +149,35 @@ def image_column(file: Path) -> str | None:
     return next((field.name for field in structs if field.type.get_field_index("bytes") >= 0), None)
 
 
-def _parquet_files(root: Path, split: str | None) -> list[Path]:
-    """The file at `root`, or one split of a repository: `<config>/<split>-0-of-1.parquet` or `<config>/<split>/`."""
-    if not root.is_dir():
-        return [root] if image_column(root) else []
-    folders = ["", "[!.]*/", *(f"[!.]*/{name}/" for name in ("data", *_SPLITS))]
-    by_split: dict[str, list[Path]] = {}
-    for file in filter(image_column, sorted(file for each in folders for file in root.glob(f"{each}[!.]*.parquet"))):
-        names = [name for name in (re.split(r"[-.]", file.name)[0], file.parent.name) if name in _SPLITS]
-        by_split.setdefault(names[0] if names else "".join(re.findall(r"^(.+)-\d+-of-\d+", file.name)), []).append(file)
-    if not by_split:
-        return []
-    chosen = split or next((name for name in _SPLITS if name in by_split), min(by_split))
-    if chosen not in by_split or (len(by_split) > 1 and not split and chosen not in _SPLITS):
-        raise InputError(f"{root} has the splits {listed(by_split)}. Give one of them as `split`.")
-    if len(configs := {file.parent.relative_to(root) for file in by_split[chosen]}) > 1:
-        raise InputError(f"{root} has Parquet files in {listed(sorted(configs))}. Give the folder of one.")
-    if len(by_split) > 1 and not split:
-        logging.getLogger("vlmbook").warning(f"{root.name} has the splits {listed(by_split)}. {chosen!r} is read.")
-    return by_split[chosen]
+def _split_of_shard(file: Path) -> str:
+    """The hub names it as `<split>-00000-of-00001.parquet` or as `<split>/0000.parquet`."""
+    usual = [name for name in (re.split(r"[-.]", file.name)[0], file.parent.name) if name in _SPLITS]
+    return usual[0] if usual else "".join(re.findall(r"^(.+)-\d+-of-\d+", file.name))
 
 
-def _read_parquet(files: list[Path]) -> Listing:
-    images, names = [], set()
+def _read_parquet(root: Path, files: list[Path], split: str | None) -> Listing:
+    shards = pd.DataFrame({"file": files, "split": map(_split_of_shard, files)})
+    if any(shards.split):  # a hub's test split often has no labels, so it comes last
+        files, split = list(of_split(shards, split, root, best=_HELD_OUT[::-1]).file), None
+    if len(configs := {file.parent for file in files}) > 1:
+        folders = listed(sorted(config.relative_to(root) for config in configs))
+        raise InputError(f"{root} has Parquet files in {folders}. Give the folder of one.")
+    parts, names = [], set()
     for file in progress(files, desc="unpacking shards", unit="file"):
         schema = pq.read_schema(file)
         if not (label := next((name for name in _LABELS if name in schema.names), None)):
             raise InputError(f"{file} has the columns {listed(schema.names)}, and no labels. Call theirs `label`.")
-        keys = data.texts(pq.read_table(file, columns=[label]).column(0).to_pandas())
-        if (unlabelled := keys.isin(["", "-1"])).any():
-            raise InputError(f"{file}, row {unlabelled.idxmax() + 1} has no label. Give a split that has labels.")
-        for image, key in zip(unpacked(file), keys, strict=True):
-            images.append(Labelled(f"{file.stem}/{image.name}", image, key))
+        rows = pq.read_table(file, columns=list({label, "split"} & set(schema.names))).to_pandas().apply(data.texts)
+        if (unlabelled := rows[label].isin(["", "-1"])).any():
+            raise InputError(f"{file}, row {unlabelled.argmax() + 1} has no label. Give a split that has labels.")
+        images = unpacked(file)
+        parts.append(rows.assign(image=[f"{file.stem}/{each.name}" for each in images], file=images, key=rows[label]))
         features = json.loads((schema.metadata or {}).get(b"huggingface", b"{}")).get("info", {}).get("features", {})
         names.add(tuple(features.get(label, {}).get("names", [])))
         if len(names) > 1:
             raise InputError(f"{file} numbers its classes otherwise than {files[0].name}. Give one dataset's files.")
-    return Listing(images, _numbered(names.pop()))
+    rows = of_split(pd.concat(parts, ignore_index=True), split, root)
+    return Listing(list(map(Labelled, rows.image, rows.file, rows.key)), _numbered(names.pop()))
 
 
 def unpacked(file: Path) -> list[Path]:

@@ -8,9 +8,8 @@
 | Report | `describe_robustness`, `plot_scatter` |
 """
 
-from vlmbook.datasets.catalogue import load_dataset
 from vlmbook.datasets.corruptions import corrupt
-from vlmbook.datasets.layouts import image_folder, image_table
+from vlmbook.datasets.loading import image_folder, image_table, load_dataset
 from vlmbook.datasets.names import title
 from vlmbook.robustness.comparison import load_comparison
 from vlmbook.robustness.differences import plot_differences, why_different

@@ -12,10 +12,9 @@ import pandas as pd
 
 from vlmbook.data import as_list
 from vlmbook.data.files import PathLike
-from vlmbook.datasets import catalogue
-from vlmbook.datasets.classes import Classes
-from vlmbook.datasets.dataset import Dataset
-from vlmbook.datasets.layouts import image_domains
+from vlmbook.datasets import loading
+from vlmbook.datasets.dataset import Classes, Dataset
+from vlmbook.datasets.loading import image_domains
 from vlmbook.datasets.names import LARGE, is_known, title
 from vlmbook.errors import InputError, listed
 from vlmbook.models import GenerativeModel, Model, as_model, interpolate, load_model
@@ -142,9 +141,9 @@ def load_experiment(
         raise InputError("`datasets` is empty. Name a reference, and then its shifts.")
     if strays := [name for name in folders if name not in sizes]:
         raise InputError(f"`folders` names {listed(strays)}. Spell each as it stands in `datasets`.")
-    if classes and all(map(catalogue.known_name, sizes)):
+    if classes and all(map(loading.known_name, sizes)):
         raise InputError("`classes` is for your own images, and `datasets` names none. Leave it out.")
-    if from_hub and not any(catalogue.known_name(spec) in LARGE for spec in sizes):
+    if from_hub and not any(loading.known_name(spec) in LARGE for spec in sizes):
         raise InputError("`from_hub` is for ImageNet and its shifts, and `datasets` names none. Leave it out.")
 
     loaded: list[tuple[Dataset, int | None]] = []
@@ -156,7 +155,7 @@ def load_experiment(
     if not loaded:
         notes.append("None of the test sets could be reached, so drawn shapes stand in for them.")
         size = max_images or next(iter(sizes.values()))
-        loaded = [(catalogue.load_dataset(name), size) for name in catalogue.DRAWN]
+        loaded = [(loading.load_dataset(name), size) for name in loading.DRAWN]
     wholes = _named_apart([_prompted(dataset, templates, notes) for dataset, _ in loaded])
 
     obstacle = _obstacle_to_probes(wholes) if train_per_class and len(wholes) > 1 else None
@@ -173,14 +172,14 @@ def load_experiment(
 
 
 def _load(spec: PathLike, folder: PathLike | None, classes: Classes | None, from_hub: bool) -> list[Dataset]:
-    name = catalogue.known_name(spec)
-    if name in catalogue.PACS and folder is None:
-        listing = catalogue.listed_pacs(str(name))
-        catalogue.with_pacs_files(listing.sample(1))  # raises Unreachable now, while it can be left out
+    name = loading.known_name(spec)
+    if name in loading.PACS and folder is None:
+        listing = loading.listed_pacs(str(name))
+        loading.with_pacs_files(listing.sample(1))  # raises Unreachable now, while it can be left out
         return [listing]
-    if name is None and folder is None and catalogue.is_table_of_images(Path(spec).expanduser()):
+    if name is None and folder is None and loading.is_table_of_images(Path(spec).expanduser()):
         return image_domains(spec, classes=classes, on_disk=False)
-    return [catalogue.load_dataset(spec, folder, classes=None if name else classes, from_hub=from_hub)]
+    return [loading.load_dataset(spec, folder, classes=None if name else classes, from_hub=from_hub)]
 
 
 def _prompted(dataset: Dataset, templates: str | Sequence[str] | None, notes: list[str]) -> Dataset:
@@ -193,8 +192,8 @@ def _prompted(dataset: Dataset, templates: str | Sequence[str] | None, notes: li
 
 
 def _with_files(dataset: Dataset) -> Dataset:
-    unfetched = dataset.name in catalogue.PACS and not Path(dataset.examples[0].path).is_absolute()
-    return catalogue.with_pacs_files(dataset) if unfetched else dataset
+    unfetched = dataset.name in loading.PACS and not Path(dataset.examples[0].path).is_absolute()
+    return loading.with_pacs_files(dataset) if unfetched else dataset
 
 
 def _named_apart(datasets: list[Dataset]) -> list[Dataset]:
@@ -216,7 +215,7 @@ def _obstacle_to_probes(datasets: list[Dataset]) -> str | None:
     name = title(reference.name)
     if reference.name == "imagenet":
         return "ImageNet's shifts have a published baseline."
-    if reference.name not in catalogue.PACS and not Path(reference.examples[0].path).exists():
+    if reference.name not in loading.PACS and not Path(reference.examples[0].path).exists():
         return f"the images of {name} are not here."
     counts = np.bincount(reference.targets, minlength=len(reference.classes))
     if counts.max() < MIN_PER_CLASS or (counts == 1).any():

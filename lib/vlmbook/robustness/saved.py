@@ -12,7 +12,7 @@ from vlmbook.data.files import PathLike
 from vlmbook.data.results import as_scores, stamp
 from vlmbook.datasets import imagenet
 from vlmbook.datasets.dataset import Dataset, Example
-from vlmbook.datasets.layouts import IMAGE_HEADERS, image_domains
+from vlmbook.datasets.loading import IMAGE_HEADERS, image_domains
 from vlmbook.datasets.names import spelling_key, title
 from vlmbook.errors import InputError, unknown
 from vlmbook.robustness.results import find_dataset

@@ -16,7 +16,7 @@ from vlmbook import data
 from vlmbook.data.files import PathLike, existing_file
 from vlmbook.data.images import is_image
 from vlmbook.datasets import shards
-from vlmbook.datasets.layouts import IMAGE_HEADERS
+from vlmbook.datasets.loading import IMAGE_HEADERS
 from vlmbook.errors import InputError, listed
 
 BENCHMARKS = ("coco", "flickr30k")

@@ -1,4 +1,4 @@
-"""Reading images as they lie on disk: class folders, archives, tables, lists, and ImageNet's own downloads."""
+"""From what a user gives, be it a name, a folder, an archive, a table or a list, to a test set."""
 
 import os
 import re
@@ -9,32 +9,127 @@ from pathlib import Path
 import pandas as pd
 
 from vlmbook import data
-from vlmbook.data.files import PathLike
+from vlmbook.data import downloads, drawn
+from vlmbook.data.files import PathLike, files_under
+from vlmbook.data.images import is_image
+from vlmbook.data.tables import refuse
 from vlmbook.datasets import imagenet, shards
-from vlmbook.datasets.classes import Classes, Labelled, Listing, benchmark_dataset, benchmark_targets, own_dataset
-from vlmbook.datasets.dataset import Dataset
-from vlmbook.datasets.names import LARGE, V2_VARIANTS, canonical, require_one_spelling, title
-from vlmbook.errors import InputError, listed
+from vlmbook.datasets.dataset import (
+    Category,
+    Classes,
+    Dataset,
+    Labelled,
+    Listing,
+    assemble,
+    benchmark_dataset,
+    benchmark_targets,
+    own_dataset,
+)
+from vlmbook.datasets.names import LARGE, SAMPLES, V2_VARIANTS, canonical, require_one_spelling, title
+from vlmbook.errors import InputError, Unreachable, listed, unknown
+
+GEIRHOS = {
+    "geirhos_edges": "edges",
+    "geirhos_silhouettes": "filled-silhouettes",
+    "geirhos_cue_conflict": "cue-conflict",
+}
+SHAPES = {f"shapes_{style}": style for style in drawn.STYLES}
+PACS = tuple(name for name in SAMPLES if name.startswith("pacs_"))
+DRAWN = tuple(name for name in SAMPLES if name.startswith("drawn_"))
+KNOWN = (*LARGE, "imagenet_samples", *GEIRHOS, *SHAPES, *SAMPLES)
 
 IMAGE_HEADERS = ["path", "image_path", "filepath", "file_path", "filename", "file_name", "file", "img", "image_id"]
 _COLUMNS = {
     "image": IMAGE_HEADERS,
     "label": ["class", "class_name", "category", "target", "wnid"],
     "domain": ["dataset", "shift", "test_set", "environment"],
+    "split": [],
 }
 _SPLIT = re.compile(
     r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?|holdout)[ _-]?(set|split|data|images|\d+)?", re.I
 )
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+)$", re.I)
 _LIST_LINE = re.compile(r"(.+\.[a-z]{3,4})[\s,;]+(\d+)", re.I)
-# Where only ImageNet's downloads keep its validation images. Looking there spares a walk through the training images.
-_IMAGENET = (
-    "ILSVRC/Data/CLS-LOC/val",
-    "Data/CLS-LOC/val",
-    "CLS-LOC/val",
-    "ILSVRC2012_img_val",
-    "ILSVRC2012_img_val.tar",
-)
+
+
+def load_dataset(
+    spec: PathLike,
+    path: PathLike | None = None,
+    *,
+    classes: Classes | None = None,
+    from_hub: bool = False,
+    split: str | None = None,
+) -> Dataset:
+    """A test set by name, or the user's own by the path of its folder, archive, table, list, shards or export.
+
+    A benchmark is read from `path` if given, and otherwise from the cache, the mirror or its URL. CLIP_benchmark's name
+    for an export, such as "wds/vtab/cifar100", downloads it after its terms and size are shown, and so does `from_hub`
+    for ImageNet and its shifts. `classes` and `split` are as for `image_folder`.
+    """
+    name, export = known_name(spec), shards.export_name(spec)
+    if name is None or (path and name not in LARGE) or (split == "train" and (path or export)):
+        if export and not path:
+            path = shards.stored_export(export, split or "test") or shards.download_export(export, split or "test")
+        return _own(Path(path or spec).expanduser(), export or (str(spec) if path else None), classes, split)
+    if classes is not None or split not in (None, "test"):
+        raise InputError(f"{name} is one test set, with its own classes. For `classes` or `split`, give its path.")
+    if name in LARGE:
+        place = Path(path).expanduser().absolute() if path else _locate(name, from_hub or bool(export))
+        return _read_benchmark(name, place)
+    if name in PACS:
+        return with_pacs_files(listed_pacs(name))
+    if name in SHAPES:
+        return image_folder(drawn.shapes(2, style=SHAPES[name]), name=name)
+    if name in DRAWN:  # Each style has its own poses, so that no test image is a training image restyled.
+        count, seed = (20 if name == DRAWN[0] else 8), 1 + DRAWN.index(name)
+        return image_folder(drawn.shapes(count, seed, style=name.removeprefix("drawn_")), name=name)
+    if name in GEIRHOS:
+        files, groups = data.fetch_all("geirhos", f"{GEIRHOS[name]}/*"), data.manifest("geirhos").facts["categories"]
+        listing = Listing([Labelled(image, file, image.split("/")[1]) for image, file in files.items()])
+        categories = tuple(Category(label, (label,), tuple(indices)) for label, indices in groups.items())
+        return replace(assemble(name, listing, categories, {key: i for i, key in enumerate(groups)}), pooling="mean")
+    files = data.fetch_all(name, "*.JPEG")
+    return benchmark_dataset(name, Listing([Labelled(image, file, image) for image, file in files.items()]))
+
+
+def known_name(spec: PathLike) -> str | None:
+    """Our name for a test set that is asked for by name, and None for a path."""
+    if not isinstance(spec, str) or canonical(spec) not in KNOWN:
+        return None
+    # "imagenet/val" reads as a name too, but a folder that lies there is what the user means.
+    return None if spec not in KNOWN and Path(spec).exists() else canonical(spec)
+
+
+def listed_pacs(name: str) -> Dataset:
+    """A domain of PACS without its files, so that a sample of it downloads no more than it needs."""
+    images = [image for image in data.manifest("pacs").files if image.startswith(name.removeprefix("pacs_") + "/")]
+    return own_dataset(name, Listing([Labelled(image, Path(image), image.split("/")[1]) for image in images]))
+
+
+def with_pacs_files(dataset: Dataset) -> Dataset:
+    files = data.fetch_many("pacs", [example.image for example in dataset.examples])
+    return replace(dataset, examples=tuple(e._replace(path=str(files[e.image])) for e in dataset.examples))
+
+
+def _own(path: Path, name: str | None, classes: Classes | None, split: str | None) -> Dataset:
+    if not path.exists():
+        raise InputError(f"There is no file or folder at {path}. {unknown('dataset', str(path), KNOWN)}")
+    dataset = (image_table if is_table_of_images(path) else image_folder)(path, classes=classes, split=split)
+    return replace(dataset, name=name + "_train" * (split == "train")) if name else dataset
+
+
+def _locate(name: str, from_hub: bool) -> Path:
+    about = data.manifest(name.removesuffix("_taori"))
+    export = data.manifest("clip_benchmark").facts["benchmarks"].get(about.name)
+    if export and not any(home.is_dir() and files_under(home, deep=False) for home in downloads.homes(about.name)):
+        if stored := shards.stored_export(export):
+            return stored
+        if from_hub:
+            return shards.download_export(export, terms=about.licence)
+    try:
+        return data.locate(about.name)
+    except Unreachable as error:
+        raise Unreachable(f"{error}{' Or set from_hub=True, for its WebDataset export.' * bool(export)}") from error
 
 
 def image_folder(
@@ -51,26 +146,26 @@ def image_folder(
     name = name or data.clean_name(path.stem if root.is_file() else _ARCHIVE.sub("", path.name))
     known = canonical(name) if classes is None else None
     name += "_train" * (split == "train")
-    if packed := shards.read(root, split):
+    places = imagenet.PLACES + ["val"] * (known == "imagenet")
+    if classes is None and not split and any((root / place).exists() for place in places):
+        return _read_benchmark("imagenet", path)
+    files = _files(root)
+    if packed := shards.read(root, files, split):
         if classes is None and imagenet.PREFIX in packed.images[0].image and len(packed.names) in (0, 1000):
             known = known if known in LARGE else "imagenet"
         if known not in LARGE:
             return own_dataset(name, packed, classes)
-        return (
-            replace(benchmark_dataset(known, packed), name=name) if split == "train" else _checked(known, packed, path)
-        )
+        if split == "train":
+            return replace(benchmark_dataset(known, packed), name=name)
+        return _checked(known, packed, path)
     if split:
         return image_folder(root / split, name=name, classes=classes)
-    val = [entry.name for entry in (root / "val").glob("*")] if known == "imagenet" else []
-    has_val = any(entry in imagenet.wnids() or entry.startswith(imagenet.PREFIX) for entry in val)
-    if has_val or (classes is None and any((root / place).exists() for place in _IMAGENET)):
-        return read_benchmark("imagenet", path)
 
-    files = _images_in(root)
+    files = _images(files, root)
     top = Path(os.path.commonpath([file.parent for file in files]))
     flat = all(file.parent == top for file in files)
     if flat and classes is None and files[0].name.startswith(imagenet.PREFIX):
-        return read_benchmark("imagenet", path)
+        return _read_benchmark("imagenet", path)
     if flat and not imagenet.wnid_in(top.name) and all(imagenet.wnid_in(file.stem) for file in files):
         return own_dataset(name, Listing([Labelled(f.name, f, imagenet.wnid_in(f.stem)) for f in files]), classes)
     if flat and top != root:
@@ -78,19 +173,24 @@ def image_folder(
     if classes is None and known != "objectnet_taori" and canonical(top.name) in LARGE:
         known = canonical(top.name)
     if known in LARGE and _is_laid_out_as(known, _by_folder(files)):
-        return read_benchmark(known, path)
-    _require_class_folders(top, files, named=classes is not None)
-    images = [Labelled(file.relative_to(top).as_posix(), file, file.relative_to(top).parts[0]) for file in files]
+        return _read_benchmark(known, path)
+    below = {file: file.parts[len(top.parts) :] for file in files}
+    _require_class_folders(top, below, named=classes is not None)
+    images = [Labelled("/".join(parts), file, parts[0]) for file, parts in below.items()]
     return own_dataset(name, Listing(images), classes)
 
 
-def image_table(path: PathLike, *, name: str | None = None, classes: Classes | None = None) -> Dataset:
+def image_table(
+    path: PathLike, *, name: str | None = None, classes: Classes | None = None, split: str | None = None
+) -> Dataset:
     """A table with the columns `image` and `label`, or a list of `path index` lines, as Office-Home and DomainNet have.
 
     Paths start from the file's folder, and labels are read like folder names. Numbers take their folders' names.
+    Where a column `split` has several values, the test or else the validation rows are read, or those of `split`.
     """
     path = Path(path).expanduser()
-    return own_dataset(name or data.clean_name(path.stem), _listing(_rows(path), classes), classes)
+    name = (name or data.clean_name(path.stem)) + "_train" * (split == "train")
+    return own_dataset(name, _listing(shards.of_split(_rows(path), split, path), classes), classes)
 
 
 def image_domains(path: PathLike, *, classes: Classes | None = None, on_disk: bool = True) -> list[Dataset]:
@@ -100,35 +200,30 @@ def image_domains(path: PathLike, *, classes: Classes | None = None, on_disk: bo
     """
     rows = _rows(path := Path(path).expanduser(), on_disk)
     domains = data.names(rows.get("domain", pd.Series(path.stem, rows.index)))
-    if (blank := domains == "").any():
-        raise InputError(f"{path}, row {blank.idxmax()}: the domain is empty. Fill it in or remove the row.")
+    refuse(rows, domains == "", path, "the domain is empty. Fill it in or remove the row.")
     require_one_spelling(domains.unique(), "domain", path)
-    return [
-        own_dataset(str(name), _listing(part, classes), classes) for name, part in rows.groupby(domains, sort=False)
-    ]
+    parts = {str(name): shards.of_split(part, None, path) for name, part in rows.groupby(domains, sort=False)}
+    return [own_dataset(name, _listing(part, classes), classes) for name, part in parts.items()]
 
 
 def is_table_of_images(path: Path) -> bool:
     return path.is_file() and not _ARCHIVE.search(path.name) and not shards.image_column(path)
 
 
-def read_benchmark(name: str, path: Path) -> Dataset:
+def _read_benchmark(name: str, path: Path) -> Dataset:
     """A benchmark from its folder, its archive, a table or list, its Parquet shards or CLIP_benchmark's export."""
     if is_table_of_images(path):
-        return _checked(name, _listing(_rows(path)), path)
+        return _checked(name, _listing(shards.of_split(_rows(path), None, path)), path)
     root = _opened(path)
-    if packed := shards.read(root):
+    place = next((root / place for place in (*imagenet.PLACES, "val", "validation") if (root / place).exists()), root)
+    files = _files(_opened(place))
+    if packed := shards.read(root, files):
         return _checked(name, packed, path)
-    place = next((root / place for place in (*_IMAGENET, "val", "validation") if (root / place).exists()), root)
-    files = _images_in(_opened(place))
+    files = _images(files, place)
     if name != "imagenet" or _is_laid_out_as(name, _by_folder(files)):
         return _checked(name, _by_folder(files), path)
-    named = all(imagenet.wnid_in(file.stem) for file in files)
-    wnids = {} if named else imagenet.validation_labels([root, path.parent, *place.parents[:4]])
-    images = []
-    for file in files:
-        wnid = imagenet.wnid_in(file.stem) or wnids.get(file.stem, file.name)
-        images.append(Labelled(f"{wnid}/{file.stem.removesuffix(f'_{wnid}')}{file.suffix}", file, wnid))
+    labels = imagenet.validation_labels(files, [root, path.parent, *place.parents[:4]])
+    images = [Labelled(f"{wnid}/{file.name.replace(f'_{wnid}.', '.')}", file, wnid) for file, wnid in labels.items()]
     return _checked(name, Listing(images), path)
 
 
@@ -172,9 +267,13 @@ def _opened(path: Path) -> Path:
     raise InputError(f"There is no folder or archive at {path}. Check the path.")
 
 
-def _images_in(folder: Path) -> list[Path]:
-    if files := data.list_images(folder):
-        return files
+def _files(root: Path) -> list[Path]:
+    return [root / file for file in files_under(root)] if root.is_dir() else [root]
+
+
+def _images(files: list[Path], folder: Path) -> list[Path]:
+    if images := [file for file in files if is_image(file.name)]:
+        return images
     raise InputError(f"{folder} holds no images. Give a folder with a subfolder of images for each class.")
 
 
@@ -188,11 +287,10 @@ def _is_laid_out_as(benchmark: str, listing: Listing) -> bool:
     return any(benchmark.startswith("objectnet") or key.isdecimal() or imagenet.wnid_in(key) for key in keys)
 
 
-def _require_class_folders(top: Path, files: list[Path], *, named: bool) -> None:
+def _require_class_folders(top: Path, below: dict[Path, tuple[str, ...]], *, named: bool) -> None:
     """Refuse loose images and, unless the user has `named` the classes, a folder of splits or of domains."""
     beneath: dict[str, set[str]] = {}  # each folder's subfolders, with "" for images of its own
-    for file in files:
-        *folders, _ = file.relative_to(top).parts
+    for file, (*folders, _) in below.items():
         if not folders:
             raise InputError(f"{file} is in no class folder. Move it into one, or list the images in a table.")
         beneath.setdefault(folders[0], set()).add(folders[1] if len(folders) > 1 else "")
@@ -221,16 +319,13 @@ def _rows(path: Path, on_disk: bool = True) -> pd.DataFrame:
         table = data.read_table(path, columns=_COLUMNS, required=["image", "label"])
         table = table.filter(list(_COLUMNS)).apply(data.texts)
     table["image"] = table.image.str.replace("\\", "/")
-    first_row: dict[Path, int] = {}
-    for row, image, label in table[["image", "label"]].itertuples():
-        file = folder / Path(image).expanduser()
-        if not label:
-            raise InputError(f"{path}, row {row}: the label is empty. Fill it in or remove the row.")
-        if on_disk and not file.is_file():
-            raise InputError(f"{path}, row {row}: there is no file {file}. Give paths in full or from its folder.")
-        if first_row.setdefault(file, row) != row:
-            raise InputError(f"{path}, rows {first_row[file]} and {row}: {image} is listed twice. Keep one.")
-    return table.assign(file=list(first_row))
+    table["file"] = [folder / Path(image).expanduser() for image in table.image]
+    refuse(table, table.label == "", path, "the label is empty. Fill it in or remove the row.")
+    if on_disk:
+        absent = ~table.file.map(Path.is_file)
+        refuse(table, absent, path, "there is no file {file}. Give paths in full or from its folder.")
+    refuse(table, table.file.duplicated(keep=False), path, "{image} is listed more than once. Keep one.")
+    return table
 
 
 def _list_rows(lines: list[str], path: Path) -> tuple[pd.DataFrame, Path]:
