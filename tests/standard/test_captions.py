@@ -85,7 +85,7 @@ def test_an_export_and_the_hubs_parquet(root):
     ("text", "message"),
     [
         ("image,caption\n1.jpg,a\n2.jpg, ", "row 3: there is no caption for '2.jpg'"),
-        ("image,caption\n1.jpg,a\n,b", "row 3 has a caption and no image"),
+        ("image,caption\n1.jpg,a\n,b", "row 3: a caption has no image"),
         ("image,caption\n1.jpg,a\n9.jpg,b", "captions of '9.jpg', not found"),
         ("image,caption\n1.jpg,a\nother/2.jpg,b", "captions of 'other/2.jpg', not found"),
         ("image,caption,split\n1.jpg,a,train\n2.jpg,b,val", "has the splits 'train', 'val'"),

@@ -80,6 +80,23 @@ def test_a_model_does_not_gain_by_lacking_the_hard_items():
     assert [cell.split()[0] for cell in table["pets top-1"]] == ["100.0", "100.0", "50"]
 
 
+def test_each_class_counts_the_same_among_the_items_that_are_used():
+    rows = predictions("all", 0.5, 100, "wds_vtab-pets", label=np.arange(100) >= 50)  # one class right, one wrong
+    with pytest.warns(UserWarning, match="only the items that every model has"):
+        table = standard.table([rows, rows[40:].assign(model="some")])
+    assert [cell.split()[0] for cell in table.iloc[:, 0]] == ["50.0", "50.0", "60"]
+    gaps = rows.assign(score=rows.correct.astype(float).mask(rows.index < 40))
+    assert vb.summarize(standard.metrics(gaps)).estimate.item() == pytest.approx(0.5)
+
+
+def test_scores_without_ranks_or_a_dataset_keep_their_rows():
+    saved = predictions("theirs", 0.4, 50, "pets").drop(columns=["rank", "protocol", "published_prompts"])
+    unnamed = pd.DataFrame({"model": "mine", "item": range(10), "score": 1.0})
+    table = standard.table([predictions("mine", 0.6, 50, "pets"), saved, unnamed])
+    cells = table.loc[["mine", "theirs"]].map(lambda cell: cell.partition(" ")[0])
+    assert cells.to_dict("list") == {"pets top-1": ["60.0", "40.0"], "accuracy": ["100.0", ""]}
+
+
 @pytest.mark.slow
 def test_equal_models_are_seldom_bold():
     rng, marked = np.random.default_rng(0), 0

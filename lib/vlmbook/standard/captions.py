@@ -13,8 +13,9 @@ from typing import Any
 import pandas as pd
 
 from vlmbook import data
-from vlmbook.data.files import PathLike, existing_file
+from vlmbook.data.files import PathLike, existing_file, files_under
 from vlmbook.data.images import is_image
+from vlmbook.data.tables import refuse
 from vlmbook.datasets import shards
 from vlmbook.datasets.loading import IMAGE_HEADERS
 from vlmbook.errors import InputError, listed
@@ -37,7 +38,7 @@ def read_captions(
     pictures, by default the file's own folder. `split` is the one to read where there are several.
     """
     if isinstance(path, pd.DataFrame):
-        rows = _table_rows(path, split)
+        rows = _table_rows(path, split, "The table")
         return _checked(rows, Path(images or ".") if images or "path" not in rows else None, "captions", "The table")
     if path == "sugarcrepe":
         return _sugarcrepe()
@@ -59,7 +60,7 @@ def read_captions(
         rows = _of_split(_annotation_rows(content, path), split, path)
         name = f"{content['dataset']}_{split}_karpathy" if content.get("dataset") and "split" in rows else name
     else:
-        rows = _flickr_rows(path) if _is_flickr(path) else _table_rows(path, split)
+        rows = _flickr_rows(path) if _is_flickr(path) else _table_rows(path, split, path)
     published = [known for known in BENCHMARKS if name in data.manifest(known).facts["known_as"]]
     name = published[0] if published else f"{name} (own)" if name in BENCHMARKS else data.clean_name(name)
     table = _checked(rows, Path(images).expanduser() if images else beside, name, path)
@@ -70,10 +71,9 @@ def read_captions(
 
 def _sugarcrepe() -> pd.DataFrame:
     photos = {file.name: str(file) for file in data.fetch_all("sugarcrepe", "val2017/*").values()}
-    entries = (
-        entry for file in data.fetch_all("sugarcrepe", "*.json").values() for entry in data.read_json(file).values()
-    )
-    pairs = {(entry["filename"], data.clean_name(entry["caption"])) for entry in entries if entry["filename"] in photos}
+    subsets = map(data.read_json, data.fetch_all("sugarcrepe", "*.json").values())
+    entries = (entry for subset in subsets for entry in subset.values() if entry["filename"] in photos)
+    pairs = {(entry["filename"], data.clean_name(entry["caption"])) for entry in entries}
     rows = pd.DataFrame(sorted(pairs), columns=["image", "caption"])
     return rows.assign(path=rows.image.map(photos), dataset="COCO sample")
 
@@ -96,9 +96,7 @@ def _annotation_rows(content: dict[str, Any], path: Path) -> pd.DataFrame:
             by_id[annotation["image_id"]].append(annotation["caption"])
         rows = [(image["file_name"], by_id.pop(image["id"], [])) for image in content["images"]]
     except (KeyError, TypeError) as error:
-        raise InputError(
-            f"{path} is neither COCO's captions nor Karpathy's splits ({error}). Check the file."
-        ) from None
+        raise InputError(f"{path} is neither COCO's captions nor Karpathy's splits ({error}). Check it.") from None
     if by_id:
         raise InputError(f"{path} has captions of the images {listed(by_id)}, which it does not list. Add them.")
     return pd.DataFrame(rows, range(1, len(rows) + 1), ["image", "caption"])
@@ -124,17 +122,17 @@ def _flickr_rows(path: Path) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), list(rows), ["image", "caption"])
 
 
-def _table_rows(source: Path | pd.DataFrame, split: str) -> pd.DataFrame:
+def _table_rows(source: Path | pd.DataFrame, split: str, where: object) -> pd.DataFrame:
     """An image's captions may stand in several rows, in a list, or in columns such as `caption_1` and `caption_2`."""
     table = data.read_table(source, columns=_COLUMNS, required=["image"])
     cells = table.filter(regex=r"^caption_?\d*$").astype(object)
     if cells.columns.empty:
-        raise data.missing_columns(table, "The table" if isinstance(source, pd.DataFrame) else source, ["caption"])
+        raise data.missing_columns(table, where, ["caption"])
     if isinstance(source, Path) and shards.image_column(source):
         files = shards.unpacked(source)
         table = table.assign(image=[file.name for file in files], path=files)
     captions = [[text for cell in row for text in _texts_in(cell)] for row in cells.to_numpy()]
-    return _of_split(table.filter(["image", "path", "split", "dataset"]).assign(caption=captions), split, source)
+    return _of_split(table.filter(["image", "path", "split", "dataset"]).assign(caption=captions), split, where)
 
 
 def _texts_in(cell: Any) -> list[str]:
@@ -150,7 +148,6 @@ def _of_split(rows: pd.DataFrame, split: str, where: object) -> pd.DataFrame:
     splits = data.texts(rows["split"]).str.lower() if "split" in rows else pd.Series()
     if splits.nunique() < 2:
         return rows
-    where = "The table" if isinstance(where, pd.DataFrame) else where
     if not splits.eq(split).any() or splits.eq("").any():
         raise InputError(f"{where} has the splits {listed(splits.unique())}. Give each row one, and choose a `split`.")
     logging.getLogger("vlmbook").warning(f"{where} has the splits {listed(splits.unique())}. {split!r} is read.")
@@ -160,13 +157,8 @@ def _of_split(rows: pd.DataFrame, split: str, where: object) -> pd.DataFrame:
 def _checked(rows: pd.DataFrame, folder: Path | None, name: str, where: object) -> pd.DataFrame:
     rows = rows.explode("caption")
     rows = rows.assign(image=data.texts(rows.image).str.replace("\\", "/"), caption=data.names(rows.caption))
-    if (blank := rows.image == "").any():
-        raise InputError(f"{where}, row {blank.idxmax()} has a caption and no image. Fill it in or remove the row.")
-    if (blank := rows.caption == "").any():
-        names = listed(rows.image[blank].unique())
-        raise InputError(
-            f"{where}, row {blank.idxmax()}: there is no caption for {names}. Fill it in or remove the row."
-        )
+    refuse(rows, rows.image == "", where, "a caption has no image. Fill it in or remove the row.")
+    refuse(rows, rows.caption == "", where, "there is no caption for {image!r}. Fill it in or remove the row.")
     given = data.texts(rows.get("path", rows.image))
     paths = given.map(_files(list(given.unique()), folder, where)) if folder else given
     table = rows[["image", "caption"]].assign(path=paths, dataset=rows.get("dataset", name))
@@ -185,15 +177,13 @@ def _files(names: list[str], folder: Path, where: object) -> dict[str, str]:
         if absent := [name for name in astray if not found[name]]:
             raise InputError(f"{where} has captions of {listed(absent)}, not found in {folder}. Give their `images`.")
         if several := [name for name in astray if len(found[name]) > 1]:
-            raise InputError(
-                f"{several[0]} of {where} could be {listed(found[several[0]])}. Give its folder as `images`."
-            )
+            raise InputError(f"{several[0]} of {where} could be {listed(found[several[0]])}. Give its `images`.")
         files |= {name: file for name, [file] in found.items()}
     return files
 
 
 def _name_uncaptioned(table: pd.DataFrame, where: Path) -> None:
     used = set(map(Path, table.path.unique()))
-    beside = (file for folder in {file.parent for file in used} for file in folder.iterdir())
+    beside = (folder / name for folder in {file.parent for file in used} for name in files_under(folder, deep=False))
     if others := sorted(file.name for file in beside if is_image(file.name) and file not in used):
         warnings.warn(f"{where.name} has no caption for {listed(others)}, so they take no part.", stacklevel=3)

@@ -1,5 +1,6 @@
 """Retrieval and linear probes, from the embeddings that the store keeps."""
 
+import math
 import warnings
 import zlib
 from collections.abc import Callable, Sequence
@@ -64,7 +65,7 @@ def _retrieval(model: Model, captions: pd.DataFrame, name: str) -> pd.DataFrame:
     rows = rows.assign(model=model.name, dataset=name, score=rows["rank"].eq(1).astype(float), cluster=rows.image)
     rows["metric"] = rows.direction.str.replace("_", " ") + " R@1"  # which keeps the verbs from pooling the two
     first = ["model", "dataset", "item", "score", "cluster", "direction", "rank"]
-    return rows[first + [column for column in rows if column not in first]]
+    return rows[[*first, *rows.columns.drop(first)]]
 
 
 def _embedded(embed: Callable[[list[str]], Any], items: Sequence[str]) -> np.ndarray:
@@ -124,16 +125,11 @@ def linear_probe(
     train, known = _apart(train, test), train.targets_in(test)
     if shots is not None:
         train = train.split(int(shots), most=1, seed=seed)[0]
-    spelt = [
-        own.label if place is None else test.classes[place].label
-        for own, place in zip(train.classes, known, strict=True)
-    ]
+    spelt = [(train.classes[own] if place is None else test.classes[place]).label for own, place in enumerate(known)]
     labels, targets = np.unique(np.array(spelt)[train.targets], return_inverse=True)
     truth = np.array([category.label for category in test.classes])[test.targets]
     if unseen := sorted(set(truth) - set(labels)):
-        raise InputError(
-            f"{train.name} has no image of {listed(unseen)} to train on. Add some, or name the classes alike."
-        )
+        raise InputError(f"{train.name} has no image of {listed(unseen)}. Add some, or name the classes alike.")
     if len(labels) < 2 or (shots and np.bincount(targets).min() < shots):
         rare = f"{str(labels[np.bincount(targets).argmin()])!r} has only {np.bincount(targets).min()}"
         raise InputError(f"A probe needs {shots or 'some'} images of each of two or more classes, and {rare}.")
@@ -145,12 +141,11 @@ def linear_probe(
     rows, test_rows = (rows - centre) / scale, (test_rows - centre) / scale
     penalty = _best_penalty(rows, targets, seed)
     chances = _fitted(rows, targets, penalty).predict_proba(test_rows)
-    own, places = np.searchsorted(labels, truth), np.arange(len(labels))
-    bar = chances[np.arange(len(test)), own][:, None]
-    rank = 1 + ((chances > bar) | ((chances == bar) & (places < own[:, None]))).sum(axis=1)
+    order = np.argsort(-chances, axis=1, kind="stable")
+    rank = 1 + (order == np.searchsorted(labels, truth)[:, None]).argmax(axis=1)
     about = {"model": name, "source": getattr(model, "source", "unknown"), "dataset": test.name}
     about |= {"image": [example.image for example in test.examples], "label": truth}
-    about |= {"prediction": labels[chances.argmax(axis=1)], "correct": rank == 1, "rank": rank}
+    about |= {"prediction": labels[order[:, 0]], "correct": rank == 1, "rank": rank}
     about |= {"confidence": chances.max(axis=1), "path": test.paths, "skipped": 0, "expected": test.expected}
     protocol = f"{shots}-shot probe" if shots else "linear probe"
     return stamp(as_scores(pd.DataFrame(about | {"protocol": protocol, "penalty": penalty})))
@@ -179,7 +174,8 @@ def _fitted(rows: np.ndarray, targets: np.ndarray, penalty: float) -> Any:
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # 1,000 steps is the protocol
         warnings.filterwarnings("ignore", "The number of unique classes")  # as there are with one shot
-        return LogisticRegression(C=1 / penalty, max_iter=1000).fit(rows, targets)
+        # The same fit as with `C=1 / penalty`, which scikit-learn 1.10 renames.
+        return LogisticRegression(max_iter=1000).fit(rows, targets, np.full(len(rows), 1 / penalty))
 
 
 def _best_penalty(rows: np.ndarray, targets: np.ndarray, seed: int) -> float:
@@ -189,9 +185,8 @@ def _best_penalty(rows: np.ndarray, targets: np.ndarray, seed: int) -> float:
     order = order[np.bincount(targets)[targets[order]] > 1]  # A class's only image stays in training.
     if not len(order):
         return 1e-2
-    folds = [
-        order[fold::_FOLDS] for fold in range(min(_FOLDS, len(order), -(-_FOLDS * _ENOUGH_TO_VALIDATE // len(order))))
-    ]
+    enough = math.ceil(_FOLDS * _ENOUGH_TO_VALIDATE / len(order))
+    folds = [order[fold::_FOLDS] for fold in range(min(_FOLDS, len(order), enough))]
 
     @cache
     def merit(step: int) -> tuple[int, float]:

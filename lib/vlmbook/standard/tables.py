@@ -26,6 +26,7 @@ _TITLES = {
     "valse": "VALSE",
     "whatsup": "What'sUp",
 }
+_PER_CLASS = "mean per class"
 Metric = tuple[str, bool, pd.DataFrame]  # its name, whether it is a headline, and its scores
 
 
@@ -40,16 +41,11 @@ def metrics(scores: pd.DataFrame | Sequence[pd.DataFrame], *, every: bool = Fals
     rows = pd.concat([as_scores(part) for part in data.as_list(scores)], ignore_index=True)
     if "benchmark" in rows and rows["benchmark"].notna().all():
         return rows
-    rows = rows.assign(dataset=rows.get("dataset", ""))
-    labelled = _has(rows, "label") & _has(rows, "rank")
-    task = np.select(
-        [_has(rows, "direction"), labelled, _has(rows, "measure")], ["ranks", "classes", "groups"], "trials"
-    )
-    probe = rows.get("protocol", pd.Series("", rows.index)).astype(str).str.extract(r"(.*probe)")[0].fillna("")
+    task = np.select([_given(rows, column) != "" for column in _TASKS], list(_TASKS), "")
+    probe = _given(rows, "protocol").str.extract(r"(.*probe)")[0].fillna("")
     found = []
-    for (name, kind, protocol), part in rows.groupby([rows["dataset"], task, probe], sort=False, observed=True):
-        each = {"ranks": _recalls, "classes": _accuracies, "groups": _group_scores, "trials": _subsets}[kind](part)
-        for metric, is_headline, scored in each:
+    for (name, kind, protocol), part in rows.groupby([_given(rows, "dataset"), task, probe], sort=False):
+        for metric, is_headline, scored in _TASKS.get(kind, _subsets)(name, part):
             if is_headline or every:
                 metric = f"{protocol} {metric}".strip()
                 dataset = f"{_TITLES.get(name) or title(name)} {metric}".strip()
@@ -57,45 +53,54 @@ def metrics(scores: pd.DataFrame | Sequence[pd.DataFrame], *, every: bool = Fals
     return pd.concat(found, ignore_index=True)
 
 
-def _has(rows: pd.DataFrame, column: str) -> pd.Series:
-    return rows[column].notna() if column in rows else pd.Series(False, rows.index)
+def _given(rows: pd.DataFrame, column: str) -> pd.Series:
+    return data.texts(rows[column]) if column in rows else pd.Series("", rows.index)
 
 
 def _within(rows: pd.DataFrame, rank: int) -> pd.DataFrame:
     return rows.assign(score=rows["rank"].le(rank).astype(float).where(rows["rank"].notna()))
 
 
-def _recalls(rows: pd.DataFrame) -> Iterator[Metric]:
+def _by_class(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows, weighted so that each class counts the same."""
+    sizes = rows["item"].where(rows["score"].notna()).groupby([rows["model"], rows["label"]], observed=True)
+    return rows.assign(sample_weight=1 / sizes.transform("nunique").clip(lower=1))
+
+
+def _recalls(name: str, rows: pd.DataFrame) -> Iterator[Metric]:
     for direction, queries in rows.groupby("direction", observed=True):
         for rank in (1, 5, 10):
             yield f"{str(direction).replace('_', ' ')} R@{rank}", rank == 1, _within(queries, rank)
 
 
-def _accuracies(rows: pd.DataFrame) -> Iterator[Metric]:
-    export = data.manifest("clip_benchmark").facts["exports"].get(rows["dataset"].iloc[0], {})
-    headline = export.get("metric", "top-1")
+def _accuracies(name: str, rows: pd.DataFrame) -> Iterator[Metric]:
+    headline = data.manifest("clip_benchmark").facts["exports"].get(name, {}).get("metric", "top-1")
     yield "top-1", headline == "top-1", rows
-    if max(rows["label"].nunique(), rows["rank"].max()) > 5:
-        yield "top-5", False, _within(rows, 5)
-    sizes = rows.groupby(["model", "label"], observed=True)["item"].transform("nunique")
-    yield "mean per class", headline == "mean per class", rows.assign(sample_weight=1 / sizes)
+    ranked = rows[_given(rows, "rank") != ""]  # another tool's predictions have no ranks
+    if len(ranked) and max(ranked["label"].nunique(), ranked["rank"].max()) > 5:
+        yield "top-5", False, _within(ranked, 5)
+    yield _PER_CLASS, headline == _PER_CLASS, _by_class(rows)
 
 
-def _group_scores(rows: pd.DataFrame) -> Iterator[Metric]:
-    level = rows["level"] if rows["dataset"].iloc[0] == "whatsup" else pd.Series("", rows.index)
+def _group_scores(name: str, rows: pd.DataFrame) -> Iterator[Metric]:
+    level = _given(rows, "level") if name == "whatsup" else pd.Series("", rows.index)
     for (subset, measure), groups in rows.groupby([level, "measure"], sort=False, observed=True):
         yield f"{subset} {measure}".strip(), measure == "group", groups
 
 
-def _subsets(rows: pd.DataFrame) -> Iterator[Metric]:
+def _subsets(name: str, rows: pd.DataFrame) -> Iterator[Metric]:
     """ARO and What'sUp have no figure over their subsets, and Winoground's and ColorSwap's is the group score."""
-    name, level = rows["dataset"].iloc[0], data.texts(rows.get("level", pd.Series("", rows.index)))
+    level = _given(rows, "level")
     apart = name in ("aro", "whatsup") or (name == "valse" and level.nunique() == 1)
     if not apart:
         yield "accuracy", name not in ("winoground", "colorswap"), rows
     if apart or level.nunique() > 1 or name == "sugarcrepe":
         for subset, trials in rows.groupby(level, sort=False):
             yield str(subset), apart, trials
+
+
+# A row's task goes by the first of these columns that it has a value in.
+_TASKS = {"direction": _recalls, "measure": _group_scores, "setting": _subsets, "label": _accuracies}
 
 
 def table(scores: pd.DataFrame | Sequence[pd.DataFrame], published: int | Sequence[str] = 3) -> pd.DataFrame:
@@ -110,6 +115,7 @@ def table(scores: pd.DataFrame | Sequence[pd.DataFrame], published: int | Sequen
     if lost := [name for name, rows in columns.items() if len(rows) < scores["dataset"].eq(name).sum()]:
         warnings.warn(f"In {listed(lost)}, only the items that every model has a score for are used.", stacklevel=2)
     columns = {name: rows for name, rows in columns.items() if len(rows)}
+    columns |= {name: _by_class(columns[name]) for name in lost if name in columns and name.endswith(_PER_CLASS)}
     if not columns:
         raise InputError("The models have a score for no common item. Measure them on the same items.")
     means = pd.concat(map(summarize, columns.values()), ignore_index=True)
@@ -146,7 +152,7 @@ def _published(
     for name, rows in columns.items():
         same, about = _figures(known, rows), rows.reindex(columns=["protocol", "published_prompts"])
         prompted = about["published_prompts"][about["protocol"] == "zero-shot"]
-        if not _has(rows, "label").any() or (len(prompted) and prompted.eq(True).all()):
+        if _given(rows, "label").eq("").all() or (len(prompted) and prompted.eq(True).all()):
             figures[name] = same[same["n"] == rows["item"].nunique()].set_index("model")["estimate"].astype(float)
     grid = pd.DataFrame(figures).reindex(columns=list(columns))
     grid.index = grid.index.astype(str)
