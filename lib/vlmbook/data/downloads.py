@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
@@ -162,18 +163,14 @@ def verify(names: Sequence[str]) -> bool:
     wrong = False
     for about in map(manifest, names or datasets()):
         present = _present(about.name)
-        if not present and not names:
-            continue
-        files = progress(present.items(), desc=about.name, unit="file")
-        damaged = [path for path, name in files if not _intact(path, about.files[name].hash)]
-        counts = {
-            "whole": sum(about.files[name].hash is not None for name in present.values()) - len(damaged),
-            "with no published hash": sum(about.files[name].hash is None for name in present.values()),
-            "damaged": len(damaged),
-            "missing": len(about.files.keys() - present.values()),
-        }
-        print(f"{about.name}: " + ", ".join(f"{count} {state}" for state, count in counts.items() if count))
-        for path in damaged:
-            print(f"  {path} has the wrong hash. `vlmbook data download {about.name}` gets a whole copy.")
-        wrong |= bool(damaged) or bool(names and counts["missing"])
+        states = Counter({"missing": len(about.files.keys() - present.values())})
+        for path, name in progress(present.items(), desc=about.name, unit="file"):
+            if _intact(path, expected := about.files[name].hash):
+                states["whole" if expected else "with no published hash"] += 1
+            else:
+                states["damaged"] += 1
+                print(f"{path} has the wrong hash. `vlmbook data download {about.name}` gets a whole copy.")
+        if present or names:
+            print(f"{about.name}: " + ", ".join(f"{count} {state}" for state, count in (+states).most_common()))
+        wrong |= bool(states["damaged"] or (names and states["missing"]))
     return wrong

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from vlmbook.data.files import PathLike, files_under, is_junk
 from vlmbook.errors import InputError
@@ -14,19 +14,6 @@ MAX_PIXELS = 89_000_000
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm", ".avif")
 # Listed though Pillow cannot read them, so that such a photo is named as unreadable and not passed over.
 _PHONE_SUFFIXES = (".heic", ".heif")
-
-# EXIF orientation -> the turn that sets the picture upright. ImageOps.exif_transpose also rewrites the
-# EXIF block, which fails on the malformed ones that are common in photo collections.
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-_ORIENTATION = 0x0112
 
 
 def is_image(name: str) -> bool:
@@ -51,9 +38,11 @@ def open_image(path: PathLike, *, at_least: int | None = None) -> Image.Image:
             if at_least:
                 image.draft(None, (at_least, at_least))
             image.load()
-            turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION, 1))
             rgb = _as_rgb(image)
-            return rgb if turn is None else rgb.transpose(turn)
+            rgb.info.clear()  # or Pillow rewrites the EXIF block, which fails on the malformed ones that are common
+            rgb.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+            ImageOps.exif_transpose(rgb, in_place=True)
+            return rgb
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} is over the limit of {MAX_PIXELS:,} pixels. Scale it down.") from error
     except (OSError, ValueError, SyntaxError) as error:

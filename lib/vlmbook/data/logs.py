@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
@@ -80,9 +81,9 @@ def state_choice(where: object, taken: str, others: list[str]) -> None:
 def latest_runs(logs: list[Log], left_out: list[NoScores]) -> list[list[Log]]:
     """For each dataset, each model's latest whole run. The other logs are added to `left_out`."""
     latest: dict[str, dict[str, Log]] = {}
+    declared = Counter(folder for folder, name in {(log.path.parent, log.declared_model) for log in logs} if name)
     for log in sorted(logs, key=lambda log: (log.whole, log.date), reverse=True):
-        declared = {each.declared_model for each in logs if each.path.parent == log.path.parent} - {""}
-        if len(declared) > 1:  # so the folder's name is no model's
+        if declared[log.path.parent] > 1:  # so the folder's name is no model's
             log.model = log.declared_model or log.model
         if not log.metrics:
             graded = (each for each in logs if each.metrics and each.path.stem.startswith(f"{log.path.stem}_"))
