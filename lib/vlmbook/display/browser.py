@@ -11,7 +11,7 @@ import pandas as pd
 from vlmbook.display.cards import Card, Text, Tone, columns, grid
 from vlmbook.errors import InputError, unknown
 from vlmbook.progress import headless
-from vlmbook.stats.scores import ITEM, checked_scores, scales
+from vlmbook.stats.scores import ITEM, check_models, checked_scores, scales
 
 _MENUS = ["dataset", "model", "better", "skill", "family", "label"]
 _ABOUT_THE_ITEM = ["prompt", "question", "caption", "negatives", "label", "reference", "skill", "family"]
@@ -102,21 +102,21 @@ def browse(
     if card is not None or scores.empty:
         rows = scores.reset_index(drop=True)
     else:
-        rows = checked_scores(scores)
-        for model in {a, b} - {None, *rows["model"]}:
-            raise unknown("model", model, map(str, rows["model"].unique()))
+        rows, named = checked_scores(scores), [model for model in (a, b) if model is not None]
+        check_models(rows, named)
         merit = rows["score"].copy()
         for about, part, scale in scales(rows):
-            merit[part.index] *= 1 if scale["higher_is_better"] else -1
-            graded |= set() if scale["unit"] == "share" and scale["higher_is_better"] else {about["dataset"]}
-        named = [model for model in (a, b) if model is not None]
+            if not scale["higher_is_better"]:
+                merit[part.index] *= -1
+            if scale["unit"] != "share" or not scale["higher_is_better"]:
+                graded.add(about["dataset"])
         rows = _worst_first(rows.assign(_merit=merit)[rows["model"].isin(named) | (not named)])
         rows = (_disagreements(rows, *named) if len(named) == 2 else rows).drop(columns="_merit")
     if by is None:
         by = [name for name in _MENUS if name in rows and rows[name].dropna().astype(str).nunique() > 1]
     by = [by] if isinstance(by, str) else list(by)
-    for name in set(by) - set(rows):
-        raise unknown("column", name, map(str, rows.columns))
+    if absent := [name for name in by if name not in rows]:
+        raise unknown("column", absent[0], map(str, rows.columns))
     return Browser(rows, card or partial(_card, graded=graded), by, buttons or {}, per_page)
 
 

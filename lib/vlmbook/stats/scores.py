@@ -1,6 +1,6 @@
 """The rules of a scores table, which has a row for each model and item."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,6 +66,12 @@ def _first_given(columns: pd.DataFrame) -> pd.Series:
         own = columns[name].astype(str)
         values = own.where(columns[name].notna() & own.ne(""), values)
     return values
+
+
+def check_models(scores: pd.DataFrame, models: Iterable[object]) -> None:
+    present = list(scores["model"].unique())
+    if absent := [model for model in models if model not in present]:
+        raise unknown("model", absent[0], map(str, present))
 
 
 def shared_items(scores: pd.DataFrame) -> pd.DataFrame:

@@ -23,6 +23,7 @@ def slices(scores: pd.DataFrame, by: Columns) -> pd.DataFrame:
 
     `score` is the group's own mean, and `error_ratio` its error over that of all items with a value in the column.
     `missing` counts the rows that lack a score or that value. `p_holm` is corrected over all of the rows.
+    A column of many fractions is cut into quarters. Whole numbers may be classes, so cut those with `pd.qcut`.
 
     >>> vb.slices(scores, ["label", "factor"])
     """

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from vlmbook.errors import InputError, unknown
+from vlmbook.errors import InputError
 from vlmbook.stats import regression
 from vlmbook.stats.clusters import Columns, cluster_means
 from vlmbook.stats.estimates import MATTERS, Estimate, across_runs, with_verdicts
@@ -15,6 +15,7 @@ from vlmbook.stats.proportions import exact_interval, share_interval
 from vlmbook.stats.scores import (
     ITEM,
     Items,
+    check_models,
     checked_scores,
     facets,
     grouping,
@@ -77,9 +78,7 @@ def compare(scores: pd.DataFrame, a: str, b: str | Sequence[str], by: Columns = 
     """
     scores = checked_scores(scores)
     by, baselines = grouping(scores, by), list(dict.fromkeys(b)) if pd.api.types.is_list_like(b) else [b]
-    for model in (a, *baselines):
-        if not scores["model"].eq(model).any():
-            raise unknown("model", model, map(str, scores["model"].unique()))
+    check_models(scores, [a, *baselines])
     if a in baselines or not baselines:
         raise InputError(f"Name another model to compare {a} with.")
     values = scores[scores["model"] == a].groupby(ITEM, observed=True)[by].nunique() if by else pd.DataFrame()
