@@ -42,6 +42,11 @@ def guessed(trials: pd.DataFrame, models: int) -> pd.DataFrame:
     return scored(pd.concat(tables))
 
 
+def skill_load(results: pd.DataFrame, fit: str = "ols") -> pd.DataFrame:
+    """The fits of the paper's Table 3."""
+    return vb.slopes(results, "score ~ objects + attributes + relations", by=["level", "skill"], fit=fit)
+
+
 def as_visual_genome(graph: SceneGraph) -> dict:
     objects = [{"object_id": i, "names": [o.name], "attributes": o.attributes} for i, o in enumerate(graph.objects)]
     relationships = [{"subject_id": a, "predicate": p, "object_id": b} for a, p, b in graph.relations]
@@ -63,8 +68,8 @@ def run(quick: bool = False) -> list[dict]:
     load, gap = guessed(skill, MODELS), guessed(integration, MODELS)
     statistics = timed(
         lambda: (
-            composition.skill_load(load),
-            composition.skill_load(load, fit="logistic"),
+            skill_load(load),
+            skill_load(load, fit="logistic"),
             vb.summarize(composition.group_scores(gap), by=["measure", "level", "complexity"]),
         )
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from tests.arena.simulate import SimulatedArena
 
-from benchmarks.composition import guessed, many_graphs, papers_trials
+from benchmarks.composition import guessed, many_graphs, papers_trials, skill_load
 from vlmbook import arena, composition, robustness
 from vlmbook.datasets.names import SHIFTS
 
@@ -119,8 +119,8 @@ def trial_results(folder: Path, count: int) -> Jobs:
     skill.to_csv(folder / "results.csv", index=False)
     return {
         "recall": partial(composition.recall, skill),
-        "skill_load": partial(composition.skill_load, skill),
-        "skill_load, logistic": partial(composition.skill_load, skill, fit="logistic"),
+        "skill_load": partial(skill_load, skill),
+        "skill_load, logistic": partial(skill_load, skill, fit="logistic"),
         "group_scores": partial(composition.group_scores, gap),
         "composition.read_results": partial(composition.read_results, folder / "results.csv"),
     }

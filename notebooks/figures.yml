@@ -11,7 +11,7 @@ default:
   22_judge_agreement:
   23_benchmark_contents:
   30_score_captions: &sample_graphs
-    datasets: {tri_he: 57}
+    graphs: {tri_he: 57}
     integration_captions: 0
     precision: auto
   31_skill_load:
@@ -44,7 +44,7 @@ full:
     encoder_layer: 5
   23_benchmark_contents: &contents {parse: true, detector: facebook/detr-resnet-50}
   30_score_captions:
-    datasets: {tri_he: null, drawn: 50}
+    graphs: {tri_he: null, drawn: 50}
     options: {skill_captions: 3}
     ladders: 1
     precision: auto
@@ -66,8 +66,8 @@ paper:
   23_benchmark_contents: *contents
   30_score_captions:
     models: [openclip-g14, siglip2-so400m, pe-clip, negclip-gelu, ce-clip-gelu, blip-large, qwen3-vl-embedding-8b]
-    datasets: {visual_genome: 5000}
-    design: paper
+    graphs: {visual_genome: 5000}
+    version: 1
     integration_captions: 18
     options: {skill_captions: 24, levels: [OA, OR, OAR], encoder: sentence-transformers/all-MiniLM-L6-v2}
     precision: auto

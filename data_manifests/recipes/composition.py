@@ -11,6 +11,8 @@ import pandas as pd
 import vlmbook as vb
 from vlmbook import composition, data
 from vlmbook.composition.graphs import SceneGraph
+from vlmbook.composition.writing.trials import SPARE_NEGATIVES
+from vlmbook.models import load_language_model
 
 MODEL, EARLIER, GENERATIVE = "siglip2-base", "siglip-base", "smolvlm-256m-untiled"
 BLIND, SECOND_OPINION = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -56,7 +58,8 @@ def paper() -> None:
     record([composition.score(model, trials) for trials in tables], "composition_results", **sizes)
     record([composition.score_blind(BLIND, trials) for trials in tables], "composition_blind", **sizes)
 
-    balanced = composition.write_trials("tri_he", balanced_by=BLIND, **PAPER).assign(dataset="tri_he, balanced")
+    spare = composition.write_trials("tri_he", candidates=SPARE_NEGATIVES, **PAPER)
+    balanced = composition.balance(load_language_model(BLIND), spare).assign(dataset="tri_he, balanced")
     checks = [composition.score_blind(name, balanced) for name in (BLIND, SECOND_OPINION)]
     record(checks, "composition_balanced", balanced_by=BLIND, discarded=balanced.attrs["discarded"])
 

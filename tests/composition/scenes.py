@@ -10,9 +10,14 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from vlmbook.composition.writing.trials import integration_trials, skill_trials
+from vlmbook.composition import skill_trials, write_trials
 
-papers_skill, papers_integration = (partial(make, design="paper") for make in (skill_trials, integration_trials))
+papers_skill = partial(skill_trials, design="paper")
+
+
+def papers_integration(graphs, per_image=None, **options):
+    return write_trials(graphs, skill_captions=0, integration_captions=per_image, design="paper", **options)
+
 
 KITCHEN = {
     "objects": {

@@ -4,7 +4,7 @@ import pytest
 
 from tests.models.chat_server import serving
 from vlmbook import composition
-from vlmbook.composition.writing.chat import parse_caption
+from vlmbook.composition.writing.paper import parse_caption
 from vlmbook.composition.writing.scenes import Primitive
 from vlmbook.models.chat import ChatClient
 

@@ -84,7 +84,7 @@ def test_unusable_graphs_are_named_and_counted(tmp_path):
     folder = pictures(tmp_path / "photos", ["good", "dangling", "empty", "odd"])
     (folder / "hollow.jpg").touch()
     skips = pytest.warns(
-        UserWarning, match="Skipped 4 of 6 graphs.*odd has a malformed record .a relation has no 'name'"
+        UserWarning, match="Skipped 4 of 6 graphs.*odd has a malformed record ..'object': 'a'. has no 'name'"
     )
     with skips, pytest.warns(UserWarning, match="Dropped 1 relations.*kept: dangling"):
         graphs = composition.read_scene_graphs(save(tmp_path / "graphs.json", scenes), folder)
@@ -186,7 +186,7 @@ def test_json_lines(tmp_path):
     [
         ("", "not valid JSON"),
         ("[]", "no usable scene graph"),
-        ("[1, 2]", "a graph is a JSON object"),
+        ("[1, 2]", "1 is not a graph"),
         ('[{"image_id": 1, "objects": [', "not valid JSON.*cut short"),
         ('{"a": {"objects": {}}} {"b": 1}', "not valid JSON: Extra data"),
         ("[" * 200_000, "not valid JSON"),

@@ -5,6 +5,7 @@ from statsmodels.formula.api import ols
 
 from tests.composition.scenes import difference, planted_load
 from vlmbook import composition
+from vlmbook.composition.load import regression_load
 from vlmbook.stats import signed
 
 COUNTS = ["objects", "attributes", "relations"]
@@ -65,7 +66,7 @@ def test_slopes_match_a_regression_with_a_dummy_for_each_ladder(ladders):
 def test_a_scorer_with_no_load_shows_none_on_ladders_though_the_regression_finds_it(ladders):
     within = composition.ladder_load(pd.concat([simulated(ladders, seed) for seed in range(40)])).dropna(subset="lower")
     assert 0.92 <= ((within.lower <= 0) & (within.upper >= 0)).mean() <= 0.98
-    assert composition.skill_load(many(ladders, range(8)).assign(setting="skill"), pool=True).upper[0] < 0
+    assert regression_load(many(ladders, range(8)).assign(setting="skill"), pool=True).upper[0] < 0
 
 
 def test_a_planted_load_is_told_apart_from_the_targets_place(ladders):

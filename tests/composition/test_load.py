@@ -9,6 +9,7 @@ import vlmbook as vb
 from tests.composition.scenes import planted_load
 from tests.figures import faults
 from vlmbook import InputError, composition
+from vlmbook.composition.load import regression_load
 from vlmbook.display import theme
 
 COUNTS = ["objects", "attributes", "relations"]
@@ -25,7 +26,7 @@ def test_slopes_and_clustered_errors_match_the_textbook_formulas():
         scores.append(x[rows].T @ (vectors / np.sqrt(values)) @ vectors.T @ (y - x @ beta)[rows])
     stderr = np.sqrt(np.diag(bread @ np.transpose(scores) @ scores @ bread))[1:]
 
-    table = composition.skill_load(results)
+    table = regression_load(results)
     assert (table.term.tolist(), table.load.tolist()) == (COUNTS, ["self", "cross", "cross"])
     assert table.estimate.tolist() == pytest.approx(beta[1:])
     assert ((table.upper - table.estimate) / stderr).between(stats.t.isf(0.025, 59), stats.t.isf(0.025, 30)).all()
@@ -33,12 +34,13 @@ def test_slopes_and_clustered_errors_match_the_textbook_formulas():
     assert table.sort_values("p").p_holm.tolist() == pytest.approx(holm)
 
     best = optimize.minimize(lambda b: -special.log_expit((2 * y - 1) * (x @ b)).sum(), np.zeros(4)).x
-    assert composition.skill_load(results, fit="logistic").estimate.tolist() == pytest.approx(best[1:], abs=1e-4)
+    logistic = vb.slopes(results.assign(item=results.index), "score ~ objects + attributes + relations", fit="logistic")
+    assert logistic.estimate.tolist() == pytest.approx(best[1:], abs=1e-4)
 
 
 def test_pooling_does_not_mistake_a_difference_between_levels_for_a_slope():
     easy = planted_load(0).assign(level="OA", relations=0, correct=lambda t: t.correct | (t.image % 2 == 0))
-    assert composition.skill_load(pd.concat([easy, planted_load(1)]), pool=True).p.min() > 0.05
+    assert regression_load(pd.concat([easy, planted_load(1)]), pool=True).p.min() > 0.05
 
 
 @pytest.mark.parametrize(
@@ -51,14 +53,14 @@ def test_pooling_does_not_mistake_a_difference_between_levels_for_a_slope():
     ],
 )
 def test_a_slope_that_cannot_be_estimated_is_never_zero(change, notes):
-    slopes = composition.skill_load(planted_load(0).assign(**change))
+    slopes = regression_load(planted_load(0).assign(**change))
     assert all(part in note for part, note in zip(notes, slopes.note, strict=True))
     assert slopes[["estimate", "p", "p_holm"]].isna().all(axis=1).tolist() == list(map(bool, notes))
     assert (~composition.slope_table(slopes).planted.str.contains("±")).tolist() == list(map(bool, notes))
 
 
 def test_the_table_stars_at_the_papers_thresholds():
-    slopes = composition.skill_load(planted_load(0)).assign(estimate=-0.021, upper=-0.013, p=[0.0009, 0.0049, 0.005])
+    slopes = regression_load(planted_load(0)).assign(estimate=-0.021, upper=-0.013, p=[0.0009, 0.0049, 0.005])
     assert composition.slope_table(slopes).planted.tolist() == ["−2.1 ± 0.8**", "−2.1 ± 0.8*", "−2.1 ± 0.8"]
     ours = composition.slope_table(slopes.assign(verdict=["small", "cannot tell", "lower"]), stars=False)
     assert ours.planted.tolist() == ["−2.1 ± 0.8", "−2.1 ± 0.8", "−2.1 ± 0.8†"]
@@ -101,7 +103,7 @@ def test_a_model_with_no_load_is_seldom_told_of_one(tri_he, options):
 
 def test_the_papers_design_alone_lowers_recall_and_its_finding_is_free_of_that(tri_he):
     results = NoLoad(composition.skill_trials(tri_he, per_image=6, design="paper")).results(0)
-    assert composition.skill_load(results, pool=True).verdict[0] == "lower"
+    assert regression_load(results, pool=True).verdict[0] == "lower"
     [finding] = composition.length_findings(results)
     assert "negatives beaten" in finding and " falls by" not in finding
     assert not any("†" in ax.get_title() for ax in composition.plot_load(results).axes)
@@ -115,7 +117,7 @@ def test_panels_draw_each_held_value_the_tables_slope_and_the_baseline():
     results = planted_load(0, (-0.06, 0, 0), images=600, model=r"_my $\model$")
     figure = composition.plot_load(results, results.assign(model="lm", correct=~results.correct), level="OAR")
     own, cross, _ = figure.axes
-    slope = composition.skill_load(results).estimate[0]
+    slope = regression_load(results).estimate[0]
     for label, expected in {"OAR": slope, "blind": -slope}.items():
         assert np.polyfit(*lines(own)[label].get_data(), 1)[0] == pytest.approx(expected)
     assert own.get_title().startswith(f"Self-load: −{-100 * slope:.1f} ± ") and own.get_title().endswith("†")
@@ -141,7 +143,7 @@ def test_a_line_stays_on_the_scale_and_its_band_keeps_the_doubt_in_its_height():
 def test_no_slope_is_drawn_or_stated_that_the_default_runs_trials_cannot_support():
     results = vb.recorded("composition_photos").query("model == 'siglip2-base' and setting == 'skill'")
     results = results.groupby("skill").sample(60, random_state=0)
-    slopes = composition.skill_load(results, pool=True)
+    slopes = regression_load(results, pool=True)
     assert slopes.estimate.isna().sum() >= 5 and (slopes.upper - slopes.lower).max() < 0.35
     drawn = ["all" in lines(ax) for ax in composition.plot_load(results).axes]
     assert drawn == slopes.estimate.notna().tolist()
@@ -157,7 +159,7 @@ def test_bad_results():
         ("results.csv", "Expected a table"),
     ]:
         with pytest.raises(InputError, match=message):
-            composition.skill_load(broken)
+            regression_load(broken)
     with pytest.raises(InputError, match="Unknown model 'other'"):
         composition.plot_load(results, model="other")
     with pytest.raises(InputError, match="no ladder trials"):

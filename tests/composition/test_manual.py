@@ -6,6 +6,7 @@ import pandas as pd
 
 import vlmbook as vb
 from vlmbook import composition, stats
+from vlmbook.composition.load import regression_load
 
 PAGE = " ".join(
     (Path(__file__).parents[2] / "docs/composition.md").read_text(encoding="utf-8").replace("**", "").split()
@@ -21,7 +22,8 @@ def cells(table):
 
 
 def peers_table():
-    scores = stats.shared_items(vb.recorded("composition_photos"))
+    scores = vb.recorded("composition_photos")
+    scores = scores[scores["item"].isin(scores.query("model == 'siglip-base'")["item"])]
     recalls = vb.summarize(scores, by="skill")
     gaps = vb.compare(scores, "siglip2-base", ["siglip-base", "smolvlm-256m-untiled"], by="skill")
     for skill in SKILLS:
@@ -32,11 +34,10 @@ def peers_table():
 def load_table():
     scores = pd.concat(map(vb.recorded, ["composition_photos", "composition_photos_blind"]))
     scores = scores[scores.model != "siglip-base"]
-    fits = {"regression": composition.skill_load(scores, pool=True), "ladders": composition.ladder_load(scores)}
-    for skill in SKILLS:
-        for name, slopes in fits.items():
-            own = slopes[(slopes.skill == skill) & (slopes.load == "self")]
-            yield f"| Self-load of {skill}s: {name} | {cells(own)} |"
+    objects = scores.query("skill == 'object'")
+    fits = {"regression": regression_load(objects, pool=True), "ladders": composition.ladder_load(objects)}
+    for name, slopes in fits.items():
+        yield f"| Self-load of objects: {name} | {cells(slopes[slopes.load == 'self'])} |"
     whole = composition.group_scores(scores)
     yield f"| Recall of whole captions | {cells(vb.summarize(whole[whole.measure == 'composed']))} |"
     paired = whole.assign(model=whole.measure, dataset=whole.model, item=whole.group)

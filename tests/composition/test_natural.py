@@ -9,7 +9,7 @@ import pytest
 from tests.composition.scenes import KITCHEN, Scorer, as_gqa, difference, save
 from vlmbook import InputError, composition
 from vlmbook.composition.graphs import Box
-from vlmbook.composition.writing.slots import ruled_out
+from vlmbook.composition.writing.negatives import ruled_out
 from vlmbook.data.files import bundled
 
 TOO_FEW = "ignore:.*graphs show too few"

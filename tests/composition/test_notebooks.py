@@ -8,7 +8,6 @@ from scipy.stats import mannwhitneyu
 
 import vlmbook as vb
 from tests.composition.scenes import pictures
-from tests.models.chat_server import serving
 from tests.notebooks import run_notebook
 from vlmbook import data
 
@@ -16,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_ten_scenes_with_ladders_reach_a_finding_or_say_why_not(tmp_path, tiny_spec):
-    sizes = {"datasets": {"drawn": 10}, "integration_captions": 0, "ladders": 0.5}
+    sizes = {"graphs": {"drawn": 10}, "integration_captions": 0, "ladders": 0.5}
     measured = run_notebook(30, tmp_path, models=tiny_spec, language_models=[], **sizes)
     objects = measured.kept("composition_results").query("setting == 'skill' and skill == 'object'")
     assert f"{objects.score.mean():.1%}" in measured.names("finding")[0]
@@ -25,18 +24,14 @@ def test_ten_scenes_with_ladders_reach_a_finding_or_say_why_not(tmp_path, tiny_s
     assert shown.names("finding")[0].startswith("Cannot tell") and "ladders" in shown.names("table")
 
 
-def test_own_groups_are_scored_by_a_generative_model_and_an_endpoint(tmp_path, generative_spec, cache, monkeypatch):
+def test_own_groups_are_scored_by_a_generative_model(tmp_path, generative_spec, cache):
     pictures(tmp_path / "images", "abcd")
     groups = {"image_0": ["a", "c"], "image_1": ["b", "d"], "caption_0": "a dog", "caption_1": ["a cat", "a cow"]}
     pd.DataFrame(groups).to_csv(tmp_path / "mine.csv", index=False)
-    with serving(lambda _: "A") as server:
-        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        shown = run_notebook(
-            30, tmp_path, models=generative_spec, trials="mine.csv", width=10, endpoint_models="remote"
-        )
-    assert len(shown.names("finding")) == 2 and shown.table("scoring").picked_first.max() == 1
-    assert shown.table("groups").groupby("measure").estimate.count().to_dict() == {"text": 4, "image": 2, "group": 2}
-    assert [name.endswith(", no image") for name in shown.kept("composition_blind").model.unique()] == [True, True]
+    shown = run_notebook(30, tmp_path, models=generative_spec, trials="mine.csv", width=10)
+    assert len(shown.names("finding")) == 1
+    assert shown.table("groups").groupby("measure").estimate.count().to_dict() == {"text": 2, "image": 2, "group": 2}
+    assert [name.endswith(", no image") for name in shown.kept("composition_blind").model.unique()] == [True]
     assert run_notebook(33, tmp_path, results="figures", until="def audit").names("figure") == ["audit_mine.csv"]
 
 
@@ -46,7 +41,7 @@ def test_a_parameter_that_would_have_no_effect_is_refused(tmp_path):
 
 
 def test_with_no_dataset_in_reach_the_notebook_says_so_and_shows_a_recorded_run(tmp_path, tiny_spec):
-    shown = run_notebook(30, tmp_path, models=tiny_spec, datasets={"gqa": 5}, language_models=[])
+    shown = run_notebook(30, tmp_path, models=tiny_spec, graphs={"gqa": 5}, language_models=[])
     assert shown.names("left_out") == ["the gqa scene graphs"] and shown.names("measured") == []
     assert shown.names("figure") == ["peers", "recall"]
 

@@ -9,6 +9,7 @@ import pytest
 import vlmbook as vb
 from tests.composition.scenes import save
 from vlmbook import composition
+from vlmbook.composition.load import regression_load
 
 
 def graph(image, **more):
@@ -42,9 +43,9 @@ def test_some_entries_of_tri_he_read_as_they_do_in_the_whole_file(mirror, tmp_pa
 def test_rows_are_not_dropped_or_rescaled_in_silence():
     recorded = vb.recorded("composition_results")
     with pytest.raises(vb.InputError, match="has no 'dataset'"):
-        composition.skill_load(pd.concat([recorded, recorded.drop(columns="dataset").assign(model="mine")]))
+        regression_load(pd.concat([recorded, recorded.drop(columns="dataset").assign(model="mine")]))
     with pytest.raises(vb.InputError, match="outside 0 to 1"):
-        composition.skill_load(recorded.assign(correct=2 * recorded.correct - 1))
+        regression_load(recorded.assign(correct=2 * recorded.correct - 1))
 
 
 def test_hand_made_trials_a_bare_model_and_a_skipped_image(tiny_model, photos, tmp_path):

@@ -72,3 +72,9 @@ def test_a_caption_that_is_not_whole_has_no_score():
         composition.group_scores(pd.concat([results, results]))
     with pytest.raises(InputError, match="form no groups"):
         composition.group_scores(planted_load(0).assign(setting="skill"))
+
+
+def test_each_training_seed_has_groups_of_its_own():
+    runs = [planted_gap(seed, images=20).assign(seed=seed) for seed in (0, 1)]
+    apart = pd.concat(map(composition.group_scores, runs)).groupby(["seed", "measure"]).score.mean()
+    assert composition.group_scores(pd.concat(runs)).groupby(["seed", "measure"]).score.mean().equals(apart)

@@ -10,7 +10,7 @@ TABLES = [f"composition_{name}" for name in ("results", "blind", "balanced", "ph
 
 def test_the_default_runs_trials_are_among_those_of_every_recorded_model(tri_he):
     profile = yaml.safe_load((bundled("notebooks") / "figures.yml").read_text())["default"]["30_score_captions"]
-    trials = composition.write_trials(tri_he, profile["datasets"]["tri_he"], **profile.get("options", {}))
+    trials = composition.write_trials(tri_he, profile["graphs"]["tri_he"], **profile.get("options", {}))
     found = composition.with_text(vb.recorded("composition_photos"), trials)
     assert found.groupby("model").size().tolist() == [len(trials)] * 3 and trials.image.nunique() <= 125
 

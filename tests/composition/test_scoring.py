@@ -7,6 +7,7 @@ import pytest
 import vlmbook as vb
 from tests.composition.scenes import KITCHEN, Scorer, noise, pictures, save
 from vlmbook import InputError, composition, data
+from vlmbook.composition.load import regression_load
 
 
 def test_outcomes_match_a_plain_loop(skill, integration):
@@ -42,7 +43,7 @@ def test_truncation_alone_looks_like_load_until_it_is_taken_out(skill):
     truths = {caption[:60] for caption in skill.caption}
     scorer = Scorer(lambda text: (text in truths) + 1.2 * noise(text), context=60)
     results = composition.score(scorer, skill[skill.skill == "object"])
-    with_all, without = (composition.skill_load(r, pool=True) for r in (results, composition.untruncated(results)))
+    with_all, without = (regression_load(r, pool=True) for r in (results, composition.untruncated(results)))
     assert (with_all.upper < -0.02).all()
     assert (without.p > 0.005).all()
 
@@ -83,13 +84,20 @@ def test_results_from_a_spreadsheet(skill, tmp_path):
     typed = results.assign(correct=results.correct.map({True: "TRUE", False: "no"}), level=results.level.str.lower())
     typed.rename(columns=str.title).to_csv(tmp_path / "r.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
     read = composition.read_results(tmp_path / "r.csv")
-    pd.testing.assert_frame_equal(composition.skill_load(read, pool=True), composition.skill_load(results, pool=True))
+    pd.testing.assert_frame_equal(regression_load(read, pool=True), regression_load(results, pool=True))
     typed.rename(columns={"model": "Run name"}).to_csv(tmp_path / "r.csv", index=False)
     assert set(composition.read_results(tmp_path / "r.csv", model="Run name").model) == {"007"}
     for change, message in [({"correct": "maybe"}, "correct is 'maybe'"), ({"image": " "}, "image is empty")]:
         typed[:3].assign(**change).to_csv(tmp_path / "r.csv", index=False)
         with pytest.raises(InputError, match=f"row 2: {message}"):
             composition.read_results(tmp_path / "r.csv")
+
+
+def test_results_scored_elsewhere_pair_by_their_counts_whatever_rows_a_model_lacks():
+    trials = pd.DataFrame({"image": "a", "level": "O", "skill": "object", "objects": [2, 3], "correct": [False, True]})
+    rows = pd.concat([trials.assign(model="mine"), trials[1:].assign(model="other")]).assign(attributes=0, relations=0)
+    [gap] = vb.compare(composition.read_results(rows), "mine", "other").itertuples()
+    assert (gap.estimate, gap.missing) == (0, 1)
 
 
 def test_compass_release(tmp_path):
@@ -145,7 +153,7 @@ def test_sugarcrepe(mirror, tmp_path):
     for file in exported.parent.iterdir():
         assert composition.read_sugarcrepe([file]).equals(composition.read_sugarcrepe(copies[0]))
     with pytest.warns(UserWarning, match="Skipped 7,158 trials"):
-        trials = composition.read_sugarcrepe(mirror / "sugarcrepe")
+        trials = composition.read_sugarcrepe("sugarcrepe")
     recalls = composition.recall(composition.score(Scorer(), trials), by="level")
     assert (recalls.trials.sum(), set(recalls.chance), len(recalls)) == (353, {0.5}, 7)
     with pytest.raises(InputError, match=r"no column 'negative'\. Its columns are filename, caption"):

@@ -9,6 +9,7 @@ import pytest
 import vlmbook as vb
 from tests.composition.scenes import Scorer, pictures
 from vlmbook import InputError, composition, data
+from vlmbook.composition.load import regression_load
 
 NEGATIVES = ["a cat", 'it\'s a "cow", lying']
 
@@ -44,7 +45,7 @@ def test_skills_give_recalls_and_counts_give_slopes(folder):
     assert recalls[["skill", "recall", "chance"]].to_numpy().tolist() == [["object", 1, 0.5], ["colour", 1, 0.5]]
     counted = read(folder, **pairs, objects=[1, 2], attributes=[0, 3])
     assert counted[["level", "setting", "complexity"]].to_numpy().tolist() == [["O", "skill", 1], ["OA", "skill", 5]]
-    assert set(composition.skill_load(composition.score(Scorer(), counted)).skill) == {"object", "colour"}
+    assert set(regression_load(composition.score(Scorer(), counted)).skill) == {"object", "colour"}
 
 
 def test_trials_that_were_saved_read_back_as_they_were(integration, tmp_path):
@@ -130,7 +131,7 @@ def test_groups_get_winogrounds_three_scores(folder):
     ],
 )
 def test_every_true_caption_must_beat_the_negatives(folder, columns):
-    results = composition.score(Scorer(len), read(folder, image=list("aab"), negative="false", **columns))
+    results = composition.score(Scorer(len), read(folder, image=list("aab"), negative="false", trial=1, **columns))
     assert results.score.tolist() == [0, 1, 1] and set(results.caption) == {"long one"}
     assert results.chance.tolist() == pytest.approx([1 / 3, 1 / 3, 1 / 2])
 

@@ -245,8 +245,8 @@ def test_bad_requests(graphs, read):
     with pytest.raises(InputError, match="Two graphs have the image id 'kitchen'"):
         papers_skill([graphs[0], graphs[0]])
     with pytest.raises(InputError, match="read_scene_graphs"):
-        papers_skill("graphs.json")
-    with pytest.raises(InputError, match=r"No trial came of 1 graphs.*too few primitives"):
+        papers_skill([{"objects": {}}])
+    with pytest.raises(InputError, match=r"No trial came of these graphs.*too few primitives"):
         papers_skill(read(scene_of("dog")))
 
 

@@ -38,7 +38,7 @@ def compile_saved(tables, folder):
 
 def test_each_studys_table_compiles(tmp_path):
     accuracies = robustness.accuracy(vb.recorded("predictions"))
-    slopes = composition.slope_table(composition.skill_load(vb.recorded("composition_results")))
+    slopes = composition.slope_table(composition.ladder_load(vb.recorded("composition_photos")))
     compile_saved([accuracies, slopes, arena.leaderboard(arena.public_battles("wildvision"))], tmp_path)
 
 

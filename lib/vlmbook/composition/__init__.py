@@ -5,16 +5,14 @@ Trials come from `read_trials` or `write_trials`. `score` and `score_blind` turn
 
 from vlmbook.composition.benchmarks import read_compass
 from vlmbook.composition.graph_files import read_scene_graphs, scene_graphs
-from vlmbook.composition.load import ladder_load, length_findings, skill_load, slope_table
+from vlmbook.composition.load import ladder_load, length_findings, plot_load, slope_table
 from vlmbook.composition.marks import review
-from vlmbook.composition.panels import plot_load
 from vlmbook.composition.recalls import group_scores, recall, skill_findings, untruncated
 from vlmbook.composition.scoring import score, score_blind
-from vlmbook.composition.sharing import with_text, without_text
 from vlmbook.composition.tables import read_results
 from vlmbook.composition.trial_files import read_sugarcrepe, read_trials
 from vlmbook.composition.writing.paper import balance
-from vlmbook.composition.writing.trials import discarded, skill_trials, write_trials
+from vlmbook.composition.writing.trials import discarded, skill_trials, with_text, without_text, write_trials
 
 __all__ = [
     "balance",
@@ -34,7 +32,6 @@ __all__ = [
     "score",
     "score_blind",
     "skill_findings",
-    "skill_load",
     "skill_trials",
     "slope_table",
     "untruncated",

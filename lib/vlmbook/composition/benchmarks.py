@@ -10,7 +10,7 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.composition.pictures import Places, with_paths
 from vlmbook.composition.tables import COLUMNS, POOLED, SKILLS
-from vlmbook.data.files import PathLike
+from vlmbook.data.files import PathLike, files_under
 from vlmbook.errors import InputError
 
 _SUGARCREPE = re.compile(r"(?:add|replace|swap)_(obj|att|rel)\w*")
@@ -45,9 +45,7 @@ def _valse(table: pd.DataFrame, stem: str, where: str) -> pd.DataFrame:
     column = table["mturk" if "mturk" in table else "mturk_caption"]
     votes = data.texts(column).str.extract(r"""(?:^|caption["']:[\s"']*)(\d+)""")[0].astype(float)
     if votes.isna().any() or votes.max() < 2:
-        raise InputError(
-            f"{where}: each entry needs its votes under mturk, and some entry two or more for its caption."
-        )
+        raise InputError(f"{where}: each entry needs its votes under mturk, and some entry two for its caption.")
     valid = table[votes >= 2].rename(columns={"dataset": "source", "linguistic_phenomena": "skill"})
     return valid.assign(dataset="valse", level=stem)
 
@@ -103,11 +101,12 @@ def read_compass(folder: PathLike, images: Places = None) -> pd.DataFrame:
     """
     folder, rows, lacking = Path(folder).expanduser(), list[tuple](), 0
     for name, level in _COMPASS_LEVELS.items():
-        for file in sorted((folder / "gt-caption" / name).glob("[!.]*.json")):
-            negatives = folder / "compositional-integration" / name
-            composed, decomposed = (negatives / setting / file.name for setting in ("composed", "decomposed"))
+        captions, negatives = folder / "gt-caption" / name, folder / "compositional-integration" / name
+        files = files_under(captions, deep=False) if captions.is_dir() else []
+        for file in (file for file in files if file.suffix == ".json"):
+            composed, decomposed = negatives / "composed" / file, negatives / "decomposed" / file
             wholes, parts = _by_complexity(composed, list), _by_complexity(decomposed, list)
-            for size, caption in _by_complexity(file, str).items():
+            for size, caption in _by_complexity(captions / file, str).items():
                 if size in wholes and size in parts:
                     its_parts = [_compass_part(part, decomposed) for part in parts[size]]
                     rows += _compass_rows((file.stem, level, size), caption, wholes[size], its_parts)

@@ -4,15 +4,16 @@ import codecs
 import json
 import re
 import warnings
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import ijson
+import pandas as pd
 
 from vlmbook import data
-from vlmbook.composition.graphs import Draft, SceneGraph, SceneGraphs, Unusable
+from vlmbook.composition.graphs import Draft, SceneGraph, Unusable
 from vlmbook.composition.pictures import Pictures, Places, as_paths, differ, index_images, pictures_beside, pictures_in
 from vlmbook.data import drawn, provenance
 from vlmbook.data.files import PathLike, existing_file, files_under
@@ -36,6 +37,16 @@ _WRAPPERS = ("scene_graphs", "graphs", "scenes", "data")
 _ABOUT = ("info", "meta", "metadata")
 
 
+class SceneGraphs(list[SceneGraph]):
+    """A list of graphs. `skipped` names those that could not be used, and says why."""
+
+    skipped: pd.DataFrame
+
+    def __repr__(self) -> str:
+        objects = sum(len(graph.objects) for graph in self)
+        return f"{len(self):,} scene graphs with {objects:,} objects; {len(self.skipped):,} skipped"
+
+
 def scene_graphs(dataset: PathLike, n: int | None = None, *, images: PathLike | None = None) -> SceneGraphs:
     """The first `n` graphs of "drawn", "tri_he", "gqa" (its validation split), "visual_genome", or a file or folder.
 
@@ -52,10 +63,10 @@ def scene_graphs(dataset: PathLike, n: int | None = None, *, images: PathLike | 
         files = [data.fetch("tri_he", "tri-he.json")]
         photos = data.list_images(images) if images else data.fetch_all("tri_he", "images/*").values()
         graphs = _read(files, index_images(photos), "tri_he")
-    elif (name := str(dataset)) in _ARCHIVES and isinstance(dataset, str):
-        folders = {inner: data.unpack(data.fetch(name, zipped)) for zipped, inner in _ARCHIVES[name].items()}
-        files = [file for inner, folder in folders.items() for file in folder.rglob(inner)]
-        graphs = _read(files, pictures_in(as_paths(images) or [*data.fetch_all(name, "images*.zip").values()]), name)
+    elif isinstance(dataset, str) and (inner := _ARCHIVES.get(dataset)):
+        files = [file for name in inner for file in _unzipped(data.fetch(dataset, name)) if file.name == inner[name]]
+        places = as_paths(images) or list(data.fetch_all(dataset, "images*.zip").values())
+        graphs = _read(files, pictures_in(places), dataset)
     elif not isinstance(dataset, str) or Path(dataset).expanduser().exists() or Path(dataset).suffix:
         graphs = read_scene_graphs(dataset, images)
     else:
@@ -135,9 +146,7 @@ def _read(files: Sequence[Path], pictures: Pictures | None, dataset: str, listed
         else:
             _read_file(file, drafts, whole)
 
-    graphs: list[SceneGraph] = []
-    skipped: list[tuple[str, str, str]] = []
-    dangling: Counter[str] = Counter()
+    graphs, skipped = SceneGraphs(), []
     for image in list(drafts):
         draft, found = drafts.pop(image), (pictures or {}).get(image, [])
         try:
@@ -147,31 +156,26 @@ def _read(files: Sequence[Path], pictures: Pictures | None, dataset: str, listed
             if differ(found):
                 raise Unusable("several images", " and ".join(map(str, found[:2])))
             graphs.append(graph)
-            dangling[image] = draft.dangling
         except Unusable as fault:
             skipped.append((image, *fault.args))
-    _report(files[0], len(graphs), skipped, +dangling)
-    read = SceneGraphs(graphs, skipped)
-    read.dangling = +dangling
-    return read
+    graphs.skipped = pd.DataFrame(skipped, columns=["image", "reason", "detail"])
 
-
-def _report(file: Path, usable: int, skipped: list[tuple[str, str, str]], dangling: Counter[str]) -> None:
     report = listed((f"{image} has {reason} ({detail})" for image, reason, detail in skipped), most=5, quote=False)
-    if not usable:
+    if not graphs:
         raise InputError(
-            f"{file} holds no usable scene graph{': ' if skipped else ''}{report}. "
+            f"{files[0]} holds no usable scene graph{': ' if skipped else ''}{report}. "
             "Give graphs in the layout of Visual Genome or GQA, and pictures named after their image ids."
         )
     if skipped:
-        total = len(skipped) + usable
-        warnings.warn(f"Skipped {len(skipped):,} of {total:,} graphs in {file.name}: {report}.", stacklevel=4)
-    if dangling:
+        total = len(skipped) + len(graphs)
+        warnings.warn(f"Skipped {len(skipped):,} of {total:,} graphs in {files[0].name}: {report}.", stacklevel=3)
+    if dangling := {graph.image: graph.dangling for graph in graphs if graph.dangling}:
         warnings.warn(
-            f"Dropped {dangling.total():,} relations in {file.name} that refer to an object which is not listed. "
-            f"Their graphs are kept: {listed(dangling, most=5, quote=False)}.",
-            stacklevel=4,
+            f"Dropped {sum(dangling.values()):,} relations in {files[0].name} that refer to an object which is not "
+            f"listed. Their graphs are kept: {listed(dangling, most=5, quote=False)}.",
+            stacklevel=3,
         )
+    return graphs
 
 
 def _read_file(file: Path, drafts: dict[str, Draft], seen: set[str], only: set[str] | None = None) -> None:
@@ -181,11 +185,9 @@ def _read_file(file: Path, drafts: dict[str, Draft], seen: set[str], only: set[s
         if only is not None and key is not None and image not in only:
             continue
         try:
-            if not isinstance(record, dict):
-                raise Unusable("a malformed record", f"a graph is a JSON object, not {record!r:.40}")
+            drafts[image].read(image, record)
             if key is None or image in seen:
                 raise Unusable("no image id" if key is None else "two records", place)
-            drafts[image].read(image, record)
         except InputError as error:
             raise InputError(f"{file}, image {image}: {error}") from None
         except Unusable as fault:

@@ -1,18 +1,17 @@
 """Scene graphs in one form, from a record in the layout of Visual Genome, GQA or Tri-HE."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
-
-import pandas as pd
+from typing import Any, NamedTuple
 
 from vlmbook import data
 from vlmbook.errors import InputError
 
 Entry = dict[str, object]
+_MALFORMED = "a malformed record"
 
 
 class Thing(NamedTuple):
@@ -46,22 +45,7 @@ class SceneGraph:
     path: Path | None = None
     boxes: tuple[Box | None, ...] = ()
     dataset: str = field(default="own data", compare=False)
-
-
-class SceneGraphs(list[SceneGraph]):
-    """A list of graphs. `skipped` names those that could not be used, and says why.
-
-    `dangling` counts, for each image, the relations that were dropped because they refer to an unlisted object.
-    """
-
-    def __init__(self, graphs: Iterable[SceneGraph] = (), skipped: Iterable[tuple] = ()) -> None:
-        super().__init__(graphs)
-        self.dangling: Counter[str] = Counter()
-        self.skipped = pd.DataFrame(list(skipped), columns=["image", "reason", "detail"])
-
-    def __repr__(self) -> str:
-        objects = sum(len(graph.objects) for graph in self)
-        return f"{len(self):,} scene graphs with {objects:,} objects; {len(self.skipped):,} skipped"
+    dangling: int = field(default=0, compare=False)  # relations that were dropped, for an object that is not listed
 
 
 def _places(things: Mapping[str, Thing], triples: Iterable[tuple[str, str, str]]) -> dict[str, int]:
@@ -104,27 +88,26 @@ class Draft:
     merged: dict[str, str] = field(default_factory=dict)
     boxes: dict[str, Box] = field(default_factory=dict)
     fault: Unusable | None = None
-    dangling: int = 0
 
-    def read(self, image: str, record: Entry) -> None:
+    def read(self, image: str, given: object) -> None:
+        record = _checked(given, dict, "a graph")
         if "triplets" in record:
             self._read_tri_he(record, turned=image in map(str, data.manifest("tri_he").facts["turned"]))
             return
-        objects = record.get("objects")
-        if isinstance(objects, dict):  # GQA
+        if isinstance(objects := record.get("objects"), dict):  # GQA
             for key, entry in objects.items():
-                self._add(key, _entry(entry, "an object"))
+                self._add(_checked(entry, dict, "an object"), key)
         else:
             for entry in _entries(record, "objects"):
-                self._add(_field(entry, "an object", "object_id", "id"), entry)
+                self._add(entry)
         for entry in _entries(record, "attributes"):
-            self._add(_field(entry, "an object", "object_id", "id"), entry)
+            self._add(entry)
         for relation in (*_entries(record, "relationships"), *_entries(record, "relations")):
-            subject, target = (self._end(relation, end) for end in ("subject", "object"))
-            self._relate(subject, _field(relation, "a relation", "predicate", "name"), target)
+            subject, target = self._end(relation, "subject"), self._end(relation, "object")
+            self.triples.append((subject, _word(_field(relation, "predicate", "name")), target))
 
-    def _add(self, given: object, entry: Entry) -> str:
-        key = _id(given)
+    def _add(self, entry: Entry, key: str | None = None) -> str:
+        key = _id(_field(entry, "object_id", "id")) if key is None else key
         known = self.names.get(key, ())
         self.names[key] = tuple(dict.fromkeys((*known, *_words(entry.get("names") or entry.get("name")))))
         self.attributes += [(key, word) for word in _words(entry.get("attributes"))]
@@ -133,18 +116,13 @@ class Draft:
             case {"x": int(x) | float(x), "y": int(y) | float(y), "w": int(w) | float(w), "h": int(h) | float(h)}:
                 self.boxes.setdefault(key, Box(x, y, x + w, y + h))
         for relation in _entries(entry, "relations"):
-            self._relate(key, _field(relation, "a relation", "name", "predicate"), self._end(relation, "object"))
+            self.triples.append((key, _word(_field(relation, "name", "predicate")), self._end(relation, "object")))
         return key
 
     def _end(self, relation: Entry, end: str) -> str:
         """A relation names its subject or object by id, or embeds it."""
-        value = _field(relation, "a relation", end, f"{end}_id")
-        if isinstance(value, dict):
-            return self._add(_field(value, "an object", "object_id", "id"), value)
-        return _id(value)
-
-    def _relate(self, subject: str, predicate: object, target: str) -> None:
-        self.triples.append((subject, _word(predicate), target))
+        value = _field(relation, end, f"{end}_id")
+        return self._add(value) if isinstance(value, dict) else _id(value)
 
     def _read_tri_he(self, record: Entry, turned: bool) -> None:
         """Tri-HE's triples name objects without ids, so two that mention "man" may mean different men.
@@ -152,27 +130,26 @@ class Draft:
         Where the picture has several of a name, each triple gets an object of its own, and no caption joins two.
         """
         inferred = {str(triple) for question in _entries(record, "instance") for triple in _list(question, "triplet")}
-        counts = Counter(_words(_field(record, "the record", "all_object")))
+        counts = Counter(_words(_field(record, "all_object")))
 
         def mention(name: str) -> str:
-            return self._add(name if counts[name] < 2 else f"{name} #{len(self.names)}", {"name": name})
+            return self._add({"name": name}, name if counts[name] < 2 else f"{name} #{len(self.names)}")
 
         for triple in dict.fromkeys(map(str, _list(record, "triplets"))):
             if triple in inferred:
                 continue
             if triple.count(",") != 2:
-                raise _malformed(f"{triple!r:.40} is not a triple")
+                raise Unusable(_MALFORMED, f"{triple!r:.40} is not a triple")
             first, predicate, last = map(_word, triple.strip("() ").split(","))
             if predicate == "is":
                 self.attributes.append((mention(first), last))
             else:
                 subject, target = (last, first) if turned else (first, last)
-                self._relate(mention(subject), predicate, mention(target))
+                self.triples.append((mention(subject), predicate, mention(target)))
         for name in counts.keys() - {names[0] for names in self.names.values() if names}:
             mention(name)
 
     def finish(self, image: str, path: Path | None, dataset: str) -> SceneGraph:
-        """The graph. Relations that refer to an object which is not listed are dropped, and counted in `dangling`."""
         if self.fault:
             raise self.fault
         now = self.merged.get
@@ -183,7 +160,6 @@ class Draft:
             raise Unusable("no objects", "none is listed with a name")
         triples = {(now(subject, subject), word, now(target, target)) for subject, word, target in self.triples}
         whole = {triple for triple in triples if triple[0] in names and triple[2] in names}
-        self.dangling = len(triples) - len(whole)
 
         attributes = defaultdict(set)
         for key, word in self.attributes:
@@ -195,42 +171,33 @@ class Draft:
         place = _places(things, whole)
         relations = tuple(sorted(Relation(place[subject], word, place[target]) for subject, word, target in whole))
         boxes = tuple(map(self.boxes.get, place)) if self.boxes else ()
-        return SceneGraph(image, tuple(things[key] for key in place), relations, path, boxes, dataset)
+        objects = tuple(things[key] for key in place)
+        return SceneGraph(image, objects, relations, path, boxes, dataset, len(triples) - len(whole))
 
 
-def _malformed(detail: str) -> Unusable:
-    return Unusable("a malformed record", detail)
-
-
-def _field(entry: Entry, what: str, *names: str) -> object:
+def _field(entry: Entry, *names: str) -> object:
     for name in names:
         if entry.get(name) is not None:
             return entry[name]
-    raise _malformed(f"{what} has no {names[0]!r}")
+    raise Unusable(_MALFORMED, f"{entry!r:.60} has no {names[0]!r}")
+
+
+def _checked(value: object, kind: type | tuple[type, ...], what: str) -> Any:
+    if not isinstance(value, kind):
+        raise Unusable(_MALFORMED, f"{value!r:.40} is not {what}")
+    return value
 
 
 def _list(entry: Entry, name: str) -> list[object]:
-    value = entry.get(name) or []
-    if not isinstance(value, list):
-        raise _malformed(f"{name!r} is not a list")
-    return value
+    return _checked(entry.get(name) or [], list, "a list")
 
 
-def _entries(entry: Entry, name: str) -> Iterator[Entry]:
-    for each in _list(entry, name):
-        yield each if isinstance(each, dict) else _entry(each, f"each of {name!r}")
-
-
-def _entry(value: object, what: str) -> Entry:
-    if not isinstance(value, dict):
-        raise _malformed(f"{what} is a JSON object, not {value!r:.40}")
-    return value
+def _entries(entry: Entry, name: str) -> list[Entry]:
+    return [_checked(each, dict, "a JSON object") for each in _list(entry, name)]
 
 
 def _id(value: object) -> str:
-    if not isinstance(value, str | int):
-        raise _malformed(f"an id is a whole number or text, not {value!r:.40}")
-    return str(value)
+    return str(_checked(value, (str, int), "an id"))
 
 
 def _words(value: object) -> list[str]:
@@ -238,15 +205,11 @@ def _words(value: object) -> list[str]:
 
 
 def _word(value: object) -> str:
-    if not isinstance(value, str | int):
-        raise _malformed(f"a name is text, not {value!r:.40}")
-    return _tidy(str(value))
+    return _tidy(str(_checked(value, (str, int), "a name")))
 
 
 @lru_cache(maxsize=2**18)  # which also makes millions of mentions share one string
 def _tidy(text: str) -> str:
-    if len(text) > data.MAX_CAPTION_CHARS:
-        raise InputError(
-            f"a name has {len(text):,} characters, past the limit of {data.MAX_CAPTION_CHARS:,}. Shorten it."
-        )
+    if len(text) > (limit := data.MAX_CAPTION_CHARS):
+        raise InputError(f"a name has {len(text):,} characters, past the limit of {limit:,}. Shorten it.")
     return data.clean_name(text.lower().replace("_", " ")).strip(" .,")

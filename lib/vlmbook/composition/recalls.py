@@ -1,19 +1,19 @@
 """How often the true caption wins: by skill, beside recorded models, and in groups of trials that must all be won."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from vlmbook import data, stats
-from vlmbook.composition.tables import CAPTION, COUNTS, SKILLS, TIE, TITLES, checked, in_order, scored
+from vlmbook.composition.tables import CAPTION, COUNTS, POOLED, RUN, SKILLS, TIE, TITLES, checked, in_order, scored
 from vlmbook.errors import InputError
 from vlmbook.stats.findings import describe
 from vlmbook.stats.verbs import compare, summarize
 
 STUDY = "composition"
 _WHATSUP = {"pair": 2, "set": 4}  # the photos in each
-_RUN = ["model", "dataset", "run"]
 _CARRIED = ["origin", "level", "skill", "complexity", "image", "cluster", "path", "caption"]
 
 
@@ -57,7 +57,7 @@ def group_scores(results: pd.DataFrame) -> pd.DataFrame:
     composed, decomposed: COMPASS's. A caption beats its N negatives; each of its N primitives beats its own.
     """
     results = scored(results, ["setting"])
-    tables = [_all_right(results, name, results[name], _WHATSUP[name]) for name in _WHATSUP if name in results]
+    tables = [_all_right(results, name, [name], size) for name, size in _WHATSUP.items() if name in results]
     if "group" in results and results.group.notna().any():
         tables += _winoground(checked(results.dropna(subset="group"), ["part", "margin", "similarity"]))
     if results.setting.isin(["composed", "decomposed"]).any():
@@ -65,44 +65,44 @@ def group_scores(results: pd.DataFrame) -> pd.DataFrame:
     if not tables:
         raise InputError("These trials form no groups. Winoground's, What'sUp's and integration trials do.")
     scores = pd.concat(tables, ignore_index=True)
-    return scores.assign(item=scores.group.astype(str) + "/" + scores.measure)
+    return scores.assign(item=scores.group + "/" + scores.measure)
 
 
-def _all_right(rows: pd.DataFrame, measure: str, group: pd.Series, size: int | pd.Series) -> pd.DataFrame:
-    """A group is right if it has `size` rows and each of them is."""
-    carried = dict.fromkeys(rows.columns.intersection(_CARRIED), "first")
-    groups = rows.assign(group=group[rows.index], size=size, found=1)
-    groups = groups.groupby([*rows.filter(_RUN), "group"], sort=False, dropna=False)
-    table = groups.agg({"score": "min", "chance": "prod", "size": "max", "found": "sum"} | carried)
-    whole = table.pop("found") >= table.pop("size")
-    return table.assign(measure=measure, score=table.score.where(whole)).reset_index().dropna(subset="group")
+def _all_right(rows: pd.DataFrame, measure: str, keys: list[str], size: int | pd.Series) -> pd.DataFrame:
+    """The rows that share `keys` are a group, which is right if it has `size` rows and each of them is."""
+    rows = rows.assign(size=size).dropna(subset=keys)
+    groups = rows.groupby([*rows.columns.intersection(RUN), *keys], sort=False, dropna=False)
+    first = rows[groups.cumcount() == 0]
+    score = np.where(groups.size().to_numpy() >= first["size"], groups.score.min(), np.nan)
+    group = reduce(lambda left, right: left + "/" + right, (first[key].astype(str) for key in keys))
+    about = {"group": group, "measure": measure, "score": score, "chance": groups.chance.prod().to_numpy()}
+    return first.filter([*RUN, *_CARRIED]).assign(**about)
 
 
 def _winoground(rows: pd.DataFrame) -> list[pd.DataFrame]:
     """On the other image, a trial's caption has that trial's `similarity` less its `margin`."""
     as_negative = rows.similarity - rows.margin
-    groups = as_negative.groupby([rows[key] for key in rows.filter([*_RUN, "group"])], dropna=False)
+    groups = as_negative.groupby([rows[key] for key in rows.filter([*RUN, "group"])], dropna=False)
     elsewhere = groups.transform("sum") - as_negative
     image = (rows.similarity - elsewhere > TIE).astype(float)
     image = image.mask(rows.get("protocol", rows.setting).eq("multiple choice").fillna(False))  # compares no images
     measures = {"text": (rows.score, 1 / 4), "image": (image, 1 / 4), "group": (rows.score * image, 1 / 6)}
     return [
-        _all_right(rows.assign(score=score), name, rows.group, 2).assign(chance=chance)
+        _all_right(rows.assign(score=score), name, ["group"], 2).assign(chance=chance)
         for name, (score, chance) in measures.items()
     ]
 
 
 def _integration(rows: pd.DataFrame) -> list[pd.DataFrame]:
-    group = rows.image.astype(str) + "/" + rows.level + "/" + rows.complexity.astype(int).astype(str)
     parts, whole = rows.get("parts", rows.complexity).fillna(rows.complexity), rows.setting == "composed"
-    if rows.filter(_RUN).assign(group=group)[whole].duplicated().any():
+    if rows[whole].filter([*RUN, *CAPTION]).duplicated().any():
         raise InputError("A caption has two composed results. Give each seed's trials a `dataset` of their own.")
     chance = rows.chance if "choices" in rows else np.where(whole, 1 / (rows.complexity + 1), 1 / 2)
-    rows = rows.assign(chance=chance, skill="all")
-    return [_all_right(rows[whole], "composed", group, 1), _all_right(rows[~whole], "decomposed", group, parts)]
+    rows = rows.assign(chance=chance, skill=POOLED, complexity=rows.complexity.astype(int))
+    return [_all_right(rows[whole], "composed", CAPTION, 1), _all_right(rows[~whole], "decomposed", CAPTION, parts)]
 
 
 def untruncated(results: pd.DataFrame) -> pd.DataFrame:
     """The results of those captions of which the model read every candidate to its end."""
-    results = scored(results, [*CAPTION, "truncated"])
+    results = checked(scored(results), [*CAPTION, "truncated"])
     return results[~results.groupby(["dataset", "model", *CAPTION], sort=False).truncated.transform("any")]

@@ -16,7 +16,7 @@ import pandas as pd
 from vlmbook import data, stats
 from vlmbook.composition.marks import unmarked
 from vlmbook.composition.recalls import recall
-from vlmbook.composition.tables import BOX, TIE, bracketed, checked, flattened, scored, with_partners
+from vlmbook.composition.tables import BOX, TIE, checked, flattened, scored, with_chosen, with_partners
 from vlmbook.data.files import PathLike
 from vlmbook.data.results import stamp
 from vlmbook.errors import InputError, listed
@@ -100,9 +100,9 @@ def _results(scoring: Scoring, trials: pd.DataFrame) -> pd.DataFrame:
     more = [list(each) if pd.api.types.is_list_like(each) else [] for each in trials.paraphrases]
     truths = pd.Series([[first, *rest] for first, rest in zip(trials.caption, more, strict=True)], trials.index)
     each = trials.assign(caption=truths, truths=truths.map(len)).explode("caption")
-    results = scoring(each.reset_index(names="trial"))
-    answered = results[results.groupby("trial").trial.transform("size") == results.truths]
-    worst = answered.loc[answered.groupby("trial").margin.idxmin()].set_index("trial")
+    results = scoring(each.reset_index(names="_trial"))
+    answered = results[results.groupby("_trial").margin.transform("size") == results.truths]
+    worst = answered.loc[answered.groupby("_trial").margin.idxmin()].set_index("_trial")
     chance = [1 / math.comb(row.truths + row.choices - 1, row.truths) for row in worst.itertuples()]
     return worst.drop(columns="truths").assign(caption=trials.caption, chance=chance).rename_axis(None)
 
@@ -185,12 +185,6 @@ def _outcomes(trials: pd.DataFrame, name: str, scores: np.ndarray, owners: np.nd
     results = results.assign(model=name, correct=margin > 0, margin=margin, beaten=each.beaten.mean().to_numpy())
     results = with_chosen(results.assign(rival=rival, choices=each.size().to_numpy() + 1))
     return results.assign(similarity=own) if "group" in trials else results  # to compare a group's two images
-
-
-def with_chosen(results: pd.DataFrame) -> pd.DataFrame:
-    """Results with the text that won. A negative has its changed words in brackets."""
-    rows = zip(*(results[name].tolist() for name in ("caption", "negatives", "rival", "correct")), strict=True)
-    return results.assign(chosen=[true if hit else bracketed(true, false[int(at)]) for true, false, at, hit in rows])
 
 
 def _until(scoring: Scoring, trials: pd.DataFrame, width: float, seed: int) -> pd.DataFrame:

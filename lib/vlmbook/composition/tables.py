@@ -1,6 +1,6 @@
 """The columns of trials and of their scores, and the checks that a user's table goes through."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 from pathlib import Path
 
@@ -18,6 +18,8 @@ LEVELS = {name: tuple(skill for skill in SKILLS if skill[0].upper() in name) for
 CAPTION = ["image", "level", "complexity"]  # together, these name one caption
 KEYS = [*CAPTION, "setting", "skill", "part"]  # and these, one trial
 COLUMNS = [*KEYS, *COUNTS, "caption", "negatives", "path"]
+TRIAL_NUMBERS = ["complexity", "part", "parts", "position", "version", "sample_weight"]
+RUN = ["model", "dataset", "run", "seed"]  # these name one pass over the trials
 BOX = ["bbox_x", "bbox_y", "bbox_w", "bbox_h"]  # the part of the picture that a trial is about
 NEGATIVES = 4  # in a skill trial
 POOLED = "all"  # the level or skill that spans every other
@@ -29,19 +31,8 @@ DESIGNS = {"paper": 1, "natural": 2}
 
 _SETTINGS = ["skill", "ladder", "composed", "decomposed", "pair"]
 _ORDER = {name: place for place, name in enumerate([*LEVELS, *SKILLS, *COUNTS, POOLED])}
-_NUMBERS = [
-    "complexity",
-    "part",
-    "parts",
-    *COUNTS,
-    "position",
-    "version",
-    "sample_weight",
-    "choices",
-    "chance",
-    "digest",
-]
-_NUMBERS += ["score", "similarity", "margin", "beaten", "rival", "perplexity", "hardest"]
+_NUMBERS = [*TRIAL_NUMBERS, *COUNTS, "choices", "chance", "digest", "score", "similarity", "margin", "beaten", "rival"]
+_NUMBERS += ["perplexity", "hardest"]
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
 
 
@@ -53,8 +44,7 @@ def read_results(path: PathLike | pd.DataFrame, *, model: str | None = None) -> 
     needed = ["model", "image", "level", "skill", *COUNTS, "correct"]
     where = "The table" if isinstance(path, pd.DataFrame) else path
     table = data.read_table(path, required=needed, named={"model": model})
-    for column in needed:
-        require_filled(table, column, where)
+    require_filled(table, needed, where)
     table["model"] = data.names(table["model"])
     for column in table.columns.intersection(_NUMBERS):
         table[column] = data.numbers(table[column], where=where)
@@ -70,11 +60,12 @@ def read_results(path: PathLike | pd.DataFrame, *, model: str | None = None) -> 
     return scores if isinstance(path, pd.DataFrame) or "origin" in table else stamp(scores, Path(path))
 
 
-def require_filled(table: pd.DataFrame, column: str, where: object) -> None:
-    """Refuse a table from `read_table` in which this column has an empty cell."""
-    if (empty := data.texts(table[column]) == "").any():
-        header = data.header_of(table[column])
-        raise InputError(f"{where}, row {empty.idxmax()}: {header} is empty. Fill it in, or drop the row.")
+def require_filled(table: pd.DataFrame, columns: Iterable[str], where: object) -> None:
+    """Refuse a table from `read_table` in which one of these columns has an empty cell."""
+    for column in columns:
+        if (empty := data.texts(table[column]) == "").any():
+            header = data.header_of(table[column])
+            raise InputError(f"{where}, row {empty.idxmax()}: {header} is empty. Fill it in, or drop the row.")
 
 
 def respelt(column: pd.Series) -> pd.Series:
@@ -91,8 +82,6 @@ def checked(table: pd.DataFrame, needed: Sequence[str], settings: Sequence[str] 
         raise InputError(f"Expected a table, not a {type(table).__name__}. {remedy}")
     table = table.copy(deep=False)
     table.attrs = {}  # pandas copies them into every slice
-    if "complexity" in needed and "complexity" not in table and set(COUNTS) <= set(table):
-        table = table.assign(complexity=table[COUNTS].sum(axis=1))
     for column in table.columns.intersection(["dataset", "setting", "choices"]):  # grouping would drop such rows
         if (blank := table[column].isna()).any():
             raise InputError(f"Row {blank.idxmax()} has no {column!r}, though others do. Give every row one.")
@@ -113,11 +102,13 @@ def checked(table: pd.DataFrame, needed: Sequence[str], settings: Sequence[str] 
 def scored(results: pd.DataFrame, needed: Sequence[str] = (), settings: Sequence[str] = ()) -> pd.DataFrame:
     """`checked` results as a scores table, with a guesser's `chance`. `score` follows `correct`."""
     results = checked(results, ["model", "image", "correct", *needed], settings)
+    if "complexity" not in results and set(COUNTS) <= set(results):
+        results["complexity"] = results[COUNTS].sum(axis="columns")
     if not results.correct.astype(float).between(0, 1).all():
         raise InputError("The column 'correct' has values outside 0 to 1. Write true or false, or 1 or 0.")
     if "item" not in results:
         results = as_scores(results.assign(setting=results.get("setting", "skill")), "own data")
-        repeat = results.groupby(list(results.filter(["model", "dataset", "item", "run"])), sort=False).cumcount()
+        repeat = results.groupby([*results.columns.intersection(RUN), "item"], sort=False, dropna=False).cumcount()
         results["item"] = results["item"].mask(repeat > 0, results["item"] + "/" + repeat.astype(str))
     chance = 1 / results.get("choices", pd.Series(NEGATIVES + 1, results.index))
     return results.assign(score=results.correct.astype(float), chance=results.get("chance", chance).fillna(chance))
@@ -147,6 +138,12 @@ def bracketed(caption: str, negative: str) -> str:
     start = len(commonprefix([true, false]))
     end = len(false) - len(commonprefix([true[start:][::-1], false[start:][::-1]]))
     return " ".join([*false[:start], f"[{' '.join(false[start:end])}]", *false[end:]])
+
+
+def with_chosen(results: pd.DataFrame) -> pd.DataFrame:
+    """Results with the text that won. A negative has its changed words in brackets."""
+    rows = zip(*(results[name].tolist() for name in ("caption", "negatives", "rival", "correct")), strict=True)
+    return results.assign(chosen=[true if hit else bracketed(true, false[int(at)]) for true, false, at, hit in rows])
 
 
 def in_order(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:

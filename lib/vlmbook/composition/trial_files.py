@@ -12,7 +12,7 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.composition import benchmarks
 from vlmbook.composition.pictures import Places, as_paths, unembedded, with_paths
-from vlmbook.composition.tables import BOX, COUNTS, MARKS, POOLED, SKILLS, require_filled, respelt
+from vlmbook.composition.tables import BOX, COUNTS, MARKS, POOLED, SKILLS, TRIAL_NUMBERS, require_filled, respelt
 from vlmbook.data.files import PathLike, existing_file, files_under
 from vlmbook.errors import InputError, listed
 
@@ -30,9 +30,8 @@ _GROUPS = [[f"{kind}{end}" for kind in ("image", "caption") for end in ends.spli
 _GROUPS += [["image", "image_2", "caption", "caption_2"], ["image", "negative_image", "caption", "negative_caption"]]
 # A column of one of these names would change the score, by a rule that is not known.
 _UNKNOWN_RULE = re.compile(rf"{_FALSE}_(image|img)\w*|(image|img)_?\d+|b?box(es)?(_\w+)?|crop|(is_)?valid(ated)?")
-_SAVED_NUMBERS = ["complexity", "part", "parts", "position", "version", "sample_weight"]
 _SAVED_NAMES = ["ladder", "adds", "group", "pair", "set", "cluster"]
-_RESERVED = [*_SAVED_NUMBERS, *_SAVED_NAMES, "setting", "model", "item", "score", "origin", "run", "seed", "metric"]
+_RESERVED = [*TRIAL_NUMBERS, *_SAVED_NAMES, "setting", "model", "item", "score", "origin", "run", "seed", "metric"]
 
 
 def read_trials(path: PathLike | Sequence[PathLike] | pd.DataFrame, images: Places = None) -> pd.DataFrame:
@@ -44,7 +43,7 @@ def read_trials(path: PathLike | Sequence[PathLike] | pd.DataFrame, images: Plac
     A table with `image_0`, `caption_0`, `image_1` and `caption_1` holds groups, for `group_scores`.
 
     A file or folder of SugarCrepe, SugarCrepe++, Winoground, ColorSwap, ARO, VALSE or What'sUp is read under its own
-    rule. `dataset` then names the benchmark, and `level` its subset.
+    rule. `dataset` then names the benchmark, and `level` its subset. "sugarcrepe" fetches a sample of that one.
     """
     sources = [path] if isinstance(path, pd.DataFrame) else _files(path)
     tables, left_out = [], []
@@ -67,6 +66,8 @@ def read_sugarcrepe(path: PathLike | Sequence[PathLike], images: Places = None) 
 
 
 def _files(path: PathLike | Sequence[PathLike]) -> list[Path]:
+    if path == "sugarcrepe" and not Path("sugarcrepe").exists():
+        path = data.fetch_all("sugarcrepe")["swap_att.json"].parent
     files = []
     for given in as_paths(path):
         found = [given / name for name in files_under(given, deep=False)] if given.is_dir() else []
@@ -106,8 +107,7 @@ def _rows(table: pd.DataFrame, where: str) -> pd.DataFrame:
     false, true = ([column for column in table if pattern.fullmatch(column)] for pattern in (_NEGATIVE, _TRUE))
     if missing := [name for name in ("image", "caption") if name not in table] + ["negative"] * (not false):
         raise data.missing_columns(table, where, missing)
-    for column in ("image", "caption"):
-        require_filled(table, column, where)
+    require_filled(table, ["image", "caption"], where)
     truths, negatives = _texts(table, sorted(true, key="caption".__ne__), where), _texts(table, false, where)
     for row, own, others in zip(table.index, truths, negatives, strict=True):
         if not set(own).isdisjoint(others):
@@ -119,7 +119,7 @@ def _rows(table: pd.DataFrame, where: str) -> pd.DataFrame:
     if set(BOX) <= set(table):
         columns |= {name: data.numbers(table[name], where) for name in BOX}
     if "setting" in table:  # a benchmark's trials, or those that were written here and saved
-        columns |= {name: data.numbers(table[name], where) for name in _SAVED_NUMBERS if name in table}
+        columns |= {name: data.numbers(table[name], where) for name in TRIAL_NUMBERS if name in table}
         columns |= {name: data.texts(table[name]).replace("", None) for name in _SAVED_NAMES if name in table}
         columns["setting"] = respelt(table.setting)
     return pd.DataFrame(columns | _facets(table, [*columns, *true, *false], where))
@@ -127,8 +127,7 @@ def _rows(table: pd.DataFrame, where: str) -> pd.DataFrame:
 
 def _kinds(table: pd.DataFrame, where: str) -> dict[str, object]:
     """Each row's level, setting, skill and counts, as far as the table gives them."""
-    for column in table.columns.intersection(["skill", "level", *COUNTS]):
-        require_filled(table, column, where)
+    require_filled(table, table.columns.intersection(["skill", "level", *COUNTS]), where)
     skill = respelt(table.skill) if "skill" in table else POOLED
     counts = {count: data.numbers(table[count], where, whole=True) for count in COUNTS if count in table}
     kinds = {"level": POOLED, "setting": "pair", "skill": skill, "part": range(len(table))}
@@ -156,10 +155,8 @@ def _texts(table: pd.DataFrame, columns: list[str], where: str) -> list[list[str
     """Each row's distinct texts in some columns."""
     rows = [[text for cell in cells for text in _texts_in(cell)] for cells in table[columns].to_numpy(object)]
     if not all(rows):
-        headers = " or ".join(data.header_of(table[column]) for column in columns)
-        raise InputError(
-            f"{where}, row {table.index[rows.index([])]}: {headers} is empty. Fill it in, or drop the row."
-        )
+        row, headers = table.index[rows.index([])], " or ".join(data.header_of(table[column]) for column in columns)
+        raise InputError(f"{where}, row {row}: {headers} is empty. Fill it in, or drop the row.")
     return [list(dict.fromkeys(texts)) for texts in rows]
 
 
@@ -173,8 +170,7 @@ def _texts_in(cell: object) -> list[str]:
 
 def _groups(table: pd.DataFrame, columns: list[str], name: str, where: str) -> pd.DataFrame:
     """Two trials for each row: each image with its own caption, and the other's as the negative."""
-    for column in columns:
-        require_filled(table, column, where)
+    require_filled(table, columns, where)
     cells = [data.texts(table[column]) for column in columns]
     group = [f"{Path(name).stem} {number}" for number in range(len(table))]
     shared = _kinds(table, where) | {"group": group, "cluster": group}

@@ -1,18 +1,18 @@
 """What words mean: which can stand in for one another, and which overlap too much to make a caption false."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import permutations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vlmbook.composition.tables import NEGATIVES
+from vlmbook.composition.tables import COUNTS, NEGATIVES, SKILLS
 from vlmbook.data.files import PathLike, existing_file
 from vlmbook.data.manifests import read_yaml
 from vlmbook.errors import InputError, unknown
 
 WORDS = Path(__file__).with_name("words")
-LISTS = ("objects", "attributes", "relations")
 UNKNOWN_GROUP = "things"  # replaces an object that no list knows
 ANIMATE = ("person", "animal")
 
@@ -21,6 +21,16 @@ class Noun(NamedTuple):
     text: str
     lemma: str
     number: str  # "singular", "plural", "mass" (no article) or "definite" (always "the")
+
+
+class Menu(NamedTuple):
+    """Words of which a picture seldom makes two true. With no `owners` or `targets`, it suits any noun."""
+
+    name: str
+    spellings: dict[str, str]  # a graph's word, and the menu's word for it
+    owners: frozenset[str]
+    targets: frozenset[str]
+    predicates: frozenset[str]  # that suit every one of its objects
 
 
 class Senses:
@@ -74,13 +84,12 @@ class Lexicon:
     """The built-in word lists, with those of a user's YAML file added."""
 
     def __init__(self, extra: dict[str, Any]) -> None:
-        objects, attributes, relations = (_merged(read_yaml(WORDS / f"{n}.yml"), extra.get(n, {})) for n in LISTS)
+        objects, attributes, relations = (_merged(read_yaml(WORDS / f"{n}.yml"), extra.get(n, {})) for n in COUNTS)
         families = objects["groups"]
         self.family_of = {group: family for family, groups in families.items() for group in groups}
         self.objects = Senses({g: words for f in families.values() for g, words in f.items()}, objects["broader"])
         self.attributes = Senses(attributes["groups"], attributes["broader"])
         self.relations = Senses(relations["groups"], relations["broader"], relations["same"])
-        self.own_menus = _own_menus(extra)
         self.parts = {whole: split(parts) for whole, parts in objects["parts"].items()}
         self.suits: dict[str, list[str]] = attributes["suits"]
         if others := {group for groups in self.suits.values() for group in groups} - set(self.attributes.groups):
@@ -96,6 +105,46 @@ class Lexicon:
         # Each is asked the same few thousand words millions of times.
         for method in ("noun", "plural", "group", "predicate", "adjective_rank"):
             setattr(self, method, cache(getattr(self, method)))
+        self._read_menus(read_yaml(WORDS / "menus.yml"), _own_menus(extra))
+
+    def _read_menus(self, lists: dict[str, Any], own: dict[str, Any]) -> None:
+        """The natural design's menus, the user's first, and the words that its captions leave out."""
+        self.menus: dict[str, list[Menu]] = {}
+        for skill, kind in zip(SKILLS, COUNTS, strict=True):
+            first = own.get(kind, {})
+            self.menus[skill] = [self._menu(name, menu, lists) for name, menu in (first | lists[kind] | first).items()]
+        self.near = {pair for line in lists["near"] for pair in permutations(split(line), 2)}
+        self.likely: dict[str, set[str]] = defaultdict(set)
+        for causes, words in lists["likely"].items():
+            for cause in causes.split("/"):
+                self.likely[cause].update(split(words))
+        style = lists["style"]
+        self.details, self.backdrops = self._nouns(style["details"]), self._nouns(style["backdrops"])
+        self.garments, self.settings = self._nouns(style["garments"]), self._nouns(style["settings"])
+        self.spellings: dict[str, str] = style["spellings"]
+        awkward, homes = set(split(style["awkward"])), self.attributes.homes
+        self.awkward = awkward | {word for word in homes if any(f"@{group}" in awkward for group in homes[word])}
+
+    def _menu(self, name: str, menu: Mapping[str, str], lists: dict[str, Any]) -> Menu:
+        same, spellings = {line.partition("/")[0]: line.split("/") for line in lists["same"]}, dict[str, str]()
+        for entry in split(menu["words"]):
+            words = entry.split("/")
+            for word in words:
+                spellings |= dict.fromkeys(same.get(word, [word]), words[0])
+        predicates = frozenset(split(lists["style"]["neutral"]) + split(menu.get("after", "")))
+        return Menu(name, spellings, self._nouns(menu.get("of", "")), self._nouns(menu.get("to", "")), predicates)
+
+    def _nouns(self, listed: str) -> frozenset[str]:
+        """The listed nouns, with every word of each "@group" or "@family"."""
+        items, known = frozenset(split(listed)), self.objects.homes
+        return items | {word for word in known if items & {f"@{self.group(word)}", f"@{self.family(word)}"}}
+
+    def among(self, noun: Noun, words: frozenset[str]) -> bool:
+        """Whether a noun is one of `words`, or a kind of one: a "polo shirt" is a "shirt", and a "hot dog" no "dog"."""
+        for tail in tails(noun.lemma):
+            if tail in words or tail in self.objects.homes:
+                return tail in words
+        return False
 
     def noun(self, name: str) -> Noun:
         words = _without(name.split(), ("a", "an", "the"), ()) or name.split()
@@ -151,8 +200,8 @@ def load_lexicon(path: PathLike | None = None) -> Lexicon:
         return _built_in()
     extra = read_yaml(existing_file(path))
     try:
-        if others := extra.keys() - {*LISTS, "menus"}:
-            raise unknown("section", others.pop(), [*LISTS, "menus"])
+        if others := extra.keys() - {*COUNTS, "menus"}:
+            raise unknown("section", others.pop(), [*COUNTS, "menus"])
         return Lexicon(extra)
     except InputError as error:
         raise InputError(f"{path} is not a word list. {error}") from None
@@ -163,15 +212,15 @@ def load_lexicon(path: PathLike | None = None) -> Lexicon:
 def _own_menus(extra: dict[str, Any]) -> dict[str, dict[str, dict[str, str]]]:
     """The user's menus or, if the file has none, each of its groups that has enough words for one."""
     if "menus" not in extra:
-        families, *others = (extra.get(kind, {}).get("groups", {}) for kind in LISTS)
+        families, *others = (extra.get(kind, {}).get("groups", {}) for kind in COUNTS)
         groups = [{name: words for family in families.values() for name, words in family.items()}, *others]
         return {
             kind: {f"own {name}": {"words": words} for name, words in own.items() if len(split(words)) > NEGATIVES}
-            for kind, own in zip(LISTS, groups, strict=True)
+            for kind, own in zip(COUNTS, groups, strict=True)
         }
     for kind, named in (menus := extra["menus"]).items():
-        if kind not in LISTS:
-            raise unknown("kind of menu", kind, LISTS)
+        if kind not in COUNTS:
+            raise unknown("kind of menu", kind, COUNTS)
         for name, menu in named.items():
             if len(split(menu.get("words", ""))) <= NEGATIVES:
                 raise InputError(f"The menu {name!r} needs five or more `words`: a true one and four negatives.")

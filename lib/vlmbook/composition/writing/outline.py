@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from vlmbook.composition.graphs import SceneGraph
-from vlmbook.composition.writing.lexicon import ANIMATE
-from vlmbook.composition.writing.menus import Vocabulary
+from vlmbook.composition.writing.lexicon import ANIMATE, Lexicon
 from vlmbook.composition.writing.scenes import Primitive, Scene
 
 MAX_ADJECTIVES = 2  # before one noun
@@ -20,17 +19,18 @@ MOVABLE = ("ride", "item", "food", "furniture", "fixture")
 class Outline:
     """A graph's salient objects, and the attributes and relations that read well with them."""
 
-    def __init__(self, graph: SceneGraph, vocabulary: Vocabulary) -> None:
-        self.scene = scene = Scene(graph, vocabulary.lexicon)
-        self.vocabulary = vocabulary
-        self.families = [scene.lexicon.family(noun.lemma) for noun in scene.nouns]
+    def __init__(self, graph: SceneGraph, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.scene = scene = Scene(graph, lexicon)
+        self.families = [lexicon.family(noun.lemma) for noun in scene.nouns]
         self.drawn = set(self.families) == {"shape"}  # A drawn scene's graph is complete, and all of it is salient.
         links = dict.fromkeys(link for each in scene.links for link in each)
         self.wearers = self._wearers(links)
         places = [place for place in range(len(scene.nouns)) if self._worth_naming(place)]
         self.objects = {place: Primitive("object", scene.nouns[place].text, place) for place in places}
-        self.attributes = [each for place in places for each in self._adjectives(place)]
+        self.attributes = [self._respelt(each) for at in places for each in scene.attributes[at] if self._suits(each)]
         self.relations = [self._respelt(link) for link in links if self._reads_well(link)]
+        self.primitives = [*self.objects.values(), *self.attributes, *self.relations]
         self.salience = {place: self._salience(place) for place in places}
 
     def _wearers(self, links: Iterable[Primitive]) -> dict[int, int]:
@@ -45,26 +45,21 @@ class Outline:
         return wearers
 
     def _worth_naming(self, place: int) -> bool:
-        noun, details = self.scene.nouns[place], self.vocabulary.details
+        noun, details = self.scene.nouns[place], self.lexicon.details
         if self.drawn:
             return True
         if self.families[place] == "clothing":  # "boots" are worth naming, and "a boot" is not
             return place in self.wearers and noun.text not in details and self._worth_naming(self.wearers[place])
-        return bool(noun.text) and noun.text not in details and not self.vocabulary.among(noun, details)
+        return bool(noun.text) and noun.text not in details and not self.lexicon.among(noun, details)
 
-    def _adjectives(self, place: int) -> list[Primitive]:
-        vocabulary, family = self.vocabulary, self.families[place]
-        kept = []
-        for attribute in self.scene.attributes[place]:
-            word = attribute.word
-            participle = word.endswith("ing") and word not in ("smiling", "laughing")
-            skin = family == "person" and "colours" in vocabulary.lexicon.attributes.homes.get(word, ())
-            if not (word in vocabulary.awkward or participle or skin):
-                kept.append(self._respelt(attribute))
-        return kept
+    def _suits(self, attribute: Primitive) -> bool:
+        word = attribute.word
+        participle = word.endswith("ing") and word not in ("smiling", "laughing")
+        skin = self.families[attribute.owner] == "person" and "colours" in self.lexicon.attributes.homes.get(word, ())
+        return not (word in self.lexicon.awkward or participle or skin)
 
     def _respelt(self, primitive: Primitive) -> Primitive:
-        return primitive._replace(word=self.vocabulary.spellings.get(primitive.word, primitive.word))
+        return primitive._replace(word=self.lexicon.spellings.get(primitive.word, primitive.word))
 
     def _reads_well(self, link: Primitive) -> bool:
         if link.owner not in self.objects or link.target not in self.objects:
@@ -82,26 +77,21 @@ class Outline:
         return one_thing and target not in ANIMATE and not link.word.startswith("standing")
 
     def is_backdrop(self, place: int) -> bool:
-        return self.vocabulary.among(self.scene.nouns[place], self.vocabulary.backdrops)
+        return self.lexicon.among(self.scene.nouns[place], self.lexicon.backdrops)
 
     def _salience(self, place: int) -> float:
         """Higher for what a person would name first: living things, what the graph says most about, and large boxes."""
         facts = len(self.scene.links[place]) + len(self.scene.attributes[place])
-        areas = [
-            0 if box is None else (box.right - box.left) * (box.bottom - box.top) for box in self.scene.graph.boxes
-        ]
+        areas = [(box.right - box.left) * (box.bottom - box.top) if box else 0 for box in self.scene.graph.boxes]
         size = (areas[place] / max(areas)) ** 0.5 if any(areas) else 0
         vague = self.scene.nouns[place].lemma == "person"
         return PROMINENCE.get(self.families[place], 1) + min(facts, 6) / 2 + 3 * size - vague
 
     def needs(self, primitive: Primitive) -> list[Primitive]:
         """The primitive, after the objects without which it cannot be said."""
-        places = [place for place in (primitive.owner, primitive.target) if place >= 0]
-        places = [self.wearers[place] for place in places if place in self.wearers] + places
-        objects = [self.objects[place] for place in dict.fromkeys(places)]
-        if primitive.skill == "object":
-            return [*objects[:-1], primitive]
-        return [*objects, primitive]
+        wearers = [self.wearers[place] for place in primitive.places if place in self.wearers]
+        objects = [self.objects[place] for place in dict.fromkeys(wearers + primitive.places)]
+        return [*(objects[:-1] if primitive.skill == "object" else objects), primitive]
 
     def extended(self, said: Sequence[Primitive], primitive: Primitive) -> list[Primitive] | None:
         """What is said, with one more primitive and what it needs. None if the caption would not read clearly."""
@@ -119,10 +109,11 @@ class Outline:
         if new.skill == "object":
             wearer = self.wearers.get(new.owner)
             worn = sum(wearer is not None and self.wearers.get(each.owner) == wearer for each in alike)
-            return worn < MAX_WORN and not any(self._confusable(new.owner, each.owner) for each in alike)
+            nouns, overlap = self.scene.nouns, self.lexicon.objects.overlap  # "a man" and "a person" may be one
+            return worn < MAX_WORN and not any(overlap(nouns[new.owner].lemma, nouns[old.owner].lemma) for old in alike)
         siblings = [each for each in alike if each.owner == new.owner]
         if new.skill == "attribute":
-            rank, overlap = self.scene.lexicon.adjective_rank, self.scene.lexicon.attributes.overlap
+            rank, overlap = self.lexicon.adjective_rank, self.lexicon.attributes.overlap
             clashes = (rank(each.word) == rank(new.word) or overlap(each.word, new.word) for each in siblings)
             return len(siblings) < MAX_ADJECTIVES and not any(clashes)
         # No object is a target twice, or both a subject and a target, and no subject repeats a predicate.
@@ -133,11 +124,6 @@ class Outline:
             return False
         most = MAX_LINKS if self.drawn or self.families[new.owner] in ANIMATE else 1
         return len(siblings) < most and all(each.word != new.word for each in siblings)
-
-    def _confusable(self, a: int, b: int) -> bool:
-        """Whether two names may mean one thing, as "a man" and "a person" may."""
-        first, second = self.scene.nouns[a].lemma, self.scene.nouns[b].lemma
-        return self.scene.lexicon.objects.overlap(first, second)
 
     def candidates(self, skill: str, rng: Random) -> list[Primitive]:
         """The primitives of one kind, in a random order that favours the salient."""

@@ -14,6 +14,8 @@ STEPS = 10
 MAX_ADJECTIVES = 3  # before one noun
 ENOUGH = 5  # A primitive with fewer replacements in its own group borrows from the next.
 
+Tally = Counter[tuple[str, str]]  # how many were left out, by what they were and why
+
 
 class Primitive(NamedTuple):
     """An object, an attribute of the object `owner`, or a relation from `owner` to `target`."""
@@ -22,6 +24,10 @@ class Primitive(NamedTuple):
     word: str
     owner: int
     target: int = -1
+
+    @property
+    def places(self) -> list[int]:
+        return [self.owner] if self.target < 0 else [self.owner, self.target]
 
 
 class Scene:
@@ -136,10 +142,10 @@ def _some(lists: list[list[Primitive]], count: int, rng: Random) -> list[Primiti
 
 
 class Replacements:
-    """What each primitive of one scene may become. `refused` counts the words that were ruled out."""
+    """What each primitive of one scene may become. `tally` counts the words that were ruled out."""
 
-    def __init__(self, scene: Scene, refused: Counter[str]) -> None:
-        self.scene, self.lexicon, self.refused = scene, scene.lexicon, refused
+    def __init__(self, scene: Scene, tally: Tally) -> None:
+        self.scene, self.lexicon, self.tally = scene, scene.lexicon, tally
         self.suggested: dict[Primitive, list[str]] = {}  # a chat model's candidates, which stand in for the lexicon's
         self._pools: dict[Primitive, list[str]] = {}
         lexicon, graph = scene.lexicon, scene.graph
@@ -199,9 +205,9 @@ class Replacements:
                 seen.add(word)
                 sense = self._sense(primitive, word)
                 if senses.overlap(sense, original):
-                    self.refused["a synonym, hypernym, hyponym or plural of the original"] += 1
+                    self.tally["replacement", "a synonym, hypernym, hyponym or plural of the original"] += 1
                 elif sense in implied or not stated.isdisjoint(senses.implied(sense)) or _verb(word) in stated:
-                    self.refused["may be true in the image's graph"] += 1
+                    self.tally["replacement", "may be true in the image's graph"] += 1
                 else:
                     pool.append(word)
             if len(pool) >= ENOUGH:

@@ -1,90 +1,61 @@
-"""Trials: a true caption of an image, and negatives that each differ from it in one primitive."""
+"""Write trials from scene graphs, and write them again for results that were stored without their text."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
 from vlmbook import data
-from vlmbook.composition.graph_files import scene_graphs
-from vlmbook.composition.graphs import SceneGraph, SceneGraphs
-from vlmbook.composition.tables import COLUMNS, DESIGNS, LEVELS, NEGATIVES
+from vlmbook.composition.graph_files import SceneGraphs, scene_graphs
+from vlmbook.composition.graphs import SceneGraph
+from vlmbook.composition.tables import CAPTION, COLUMNS, DESIGNS, KEYS, LEVELS, NEGATIVES, checked, with_chosen
+from vlmbook.composition.writing.captions import Row
 from vlmbook.composition.writing.lexicon import load_lexicon
-from vlmbook.composition.writing.menus import load_vocabulary
-from vlmbook.composition.writing.natural import Author
-from vlmbook.composition.writing.paper import Tally, WalkWriter, balance
+from vlmbook.composition.writing.natural import NaturalWriter
+from vlmbook.composition.writing.paper import PaperWriter
+from vlmbook.composition.writing.scenes import Tally
 from vlmbook.data.files import PathLike
-from vlmbook.errors import InputError, unknown
-from vlmbook.models import Model, load_language_model, load_sentence_encoder
+from vlmbook.data.results import digests
+from vlmbook.errors import InputError, Unreachable, unknown
+from vlmbook.models import Model, load_sentence_encoder
 from vlmbook.models.conversations import Chat
 
-COMPLEXITIES = range(2, 13)
 BALANCED_AMONG = 300  # graphs, at the least
 SPARE_NEGATIVES = 12  # for `balance` to choose from
+TEXT = ["caption", "negatives", "path", "paraphrases", "chosen"]
+_SMALL_DATASETS = ("drawn", "tri_he")  # Looking at a table should start no large download.
 
 
 def write_trials(
-    dataset: PathLike | Sequence[SceneGraph],
+    dataset: PathLike | Iterable[SceneGraph],
     n: int | None = None,
     *,
     images: PathLike | None = None,
     skill_captions: float | None = 1,
     ladders: float = 0,
     integration_captions: int | None = 0,
-    balanced_by: str | None = None,
-    **options: Any,
-) -> pd.DataFrame:
-    """Trials of every `setting`, for `n` graphs of a dataset's name, a path or a list. `options` are `skill_trials`'s.
-
-    skill_captions: skill trials of each skill for each image, or None for all. The natural design balances its
-        negatives among some hundreds of graphs, so for fewer it spreads their share of trials over the first 300.
-    ladders: targets of each skill for each image. Each is asked about with the same swap, in captions that grow.
-    integration_captions: captions for each image, each asked about whole (composed) and in parts (decomposed).
-    balanced_by: a language model's name, with which to `balance` skill trials of the paper's design.
-    """
-    spares: dict[str, Any] = {"candidates": SPARE_NEGATIVES} if balanced_by else {}
-    options |= {"version": _version(**options, **spares), "design": None}
-    is_spread = options["version"] == DESIGNS["natural"] and n is not None and n > 0
-    wanted = max(n or 0, BALANCED_AMONG) if is_spread else n
-    graphs = dataset[: wanted or None] if isinstance(dataset, list) else scene_graphs(dataset, wanted, images=images)  # type: ignore[arg-type]
-    share, tables = len(graphs[:n]) / max(len(graphs), 1), []
-    if skill_captions != 0:
-        skill = skill_trials(graphs, per_image=skill_captions and skill_captions * share, **options, **spares)
-        tables.append(balance(load_language_model(balanced_by), skill) if balanced_by else skill)
-    if ladders:
-        tables.append(ladder_trials(graphs, options.get("seed", 0), ladders * share, options.get("lexicon")))
-    if integration_captions != 0:
-        tables.append(integration_trials(graphs[:n], per_image=integration_captions, **options))
-    if not tables:
-        raise InputError("No trials are asked for. Set skill_captions, ladders or integration_captions.")
-    trials = pd.concat(tables, ignore_index=True)
-    trials.attrs["discarded"] = [
-        (f"{table.setting[0]} trials: {what}", *rest) for table in tables for what, *rest in table.attrs["discarded"]
-    ]
-    return trials
-
-
-def skill_trials(
-    graphs: Iterable[SceneGraph],
-    seed: int = 0,
-    *,
     design: str | None = None,
-    levels: Sequence[str] = tuple(LEVELS),
-    complexities: Sequence[int] = COMPLEXITIES,
-    per_image: float | None = None,
-    lexicon: PathLike | None = None,
     version: int | None = None,
+    levels: Sequence[str] = tuple(LEVELS),
+    lexicon: PathLike | None = None,
+    seed: int = 0,
     candidates: int = NEGATIVES,
     encoder: Model | str | None = None,
     writer: Chat | None = None,
 ) -> pd.DataFrame:
-    """Trials of a caption against four distinct negatives, all of which replace a primitive of one skill.
+    """Trials for `n` graphs of a dataset's name, a path or a list.
 
-    design: "natural", the default, writes `per_image` trials of each skill on average. Their negatives replace one
-        primitive, and are balanced among the graphs so that wording does not give the answer away. "paper" gives an
-        image a caption for each level and complexity, or `per_image` of them, with negatives spread over it.
-    version: the design by the number that is stored with its trials, 1 for "paper" and 2 for "natural".
+    skill_captions: skill trials of each skill for each image, or None for all. The natural design balances its
+        negatives among some hundreds of graphs, so for fewer it spreads their share of trials over the first 300.
+    ladders: targets of each skill for each image. Each is asked about with the same swap, in natural captions that
+        grow by the count in `adds`. `position` is its place among the caption's primitives, from 0 to 1.
+    integration_captions: captions for each image, each asked about whole (composed) and in parts (decomposed). The
+        decomposed trial whose `part` is i makes the same replacement as the composed trial's i-th negative.
+    design: "natural", the default, or "paper". `version` names it by the number that its trials store, 2 or 1.
     lexicon: a YAML file of words to add to the built-in lists.
 
     These ask for the paper's design:
@@ -92,44 +63,45 @@ def skill_trials(
     encoder: a sentence encoder or its name, with which to refuse replacements too similar to the original.
     writer: a chat model that words the captions and suggests the replacements.
     """
+    design = _design(design, version, candidates != NEGATIVES or encoder is not None or writer is not None)
+    levels = list(dict.fromkeys(data.as_list(levels)))
+    if others := set(levels) - set(LEVELS):
+        raise unknown("level", others.pop(), LEVELS)
     if candidates < NEGATIVES:
         raise InputError(f"candidates={candidates} is too few. A skill trial has {NEGATIVES} negatives.")
-    paper: dict[str, Any] = {"candidates": candidates, "encoder": encoder, "writer": writer}
-    author = _author(graphs, seed, lexicon, design=design, version=version, **paper)
-    count: Any = _count(per_image, whole=isinstance(author, WalkWriter))
-    return _table(author.skill_rows(_levels(levels), data.as_list(complexities), count), author)
+    counts = [count for count in (skill_captions, ladders or 0, integration_captions) if count != 0]
+    if not counts or any(count < 0 for count in (*counts, n) if count):
+        raise InputError("No trials are asked for. Set skill_captions, ladders or integration_captions above zero.")
+    if (integration_captions or 0) % 1 or (design == "paper" and (skill_captions or 0) % 1):
+        raise InputError("A number of captions is a fraction, which only natural skill trials and ladders take.")
+
+    graphs, tally = _graphs(dataset, max(n, BALANCED_AMONG) if n and design == "natural" else n, images)
+    shared, share = (graphs, load_lexicon(lexicon), seed, tally), len(graphs[:n]) / len(graphs)
+    encoder = load_sentence_encoder(encoder) if isinstance(encoder, str) else encoder
+    author = NaturalWriter(*shared) if design == "natural" else PaperWriter(*shared, candidates, encoder, writer)
+    tables = []
+    if skill_captions != 0:
+        tables.append(_table(author.skill_rows(levels, skill_captions and skill_captions * share), design, tally))
+    if ladders:
+        natural = author if isinstance(author, NaturalWriter) else NaturalWriter(*shared)
+        tables.append(_table(natural.ladder_rows(ladders * share), "natural", tally, "position", "ladder", "adds"))
+    if integration_captions != 0:
+        most = integration_captions and int(integration_captions)
+        tables.append(_table(author.integration_rows(graphs[:n], levels, most), design, tally))
+    trials = pd.concat(tables, ignore_index=True)
+    trials["dataset"] = trials.image.map({graph.image: graph.dataset for graph in graphs})
+    trials.attrs["discarded"] = [(what, why, count) for (what, why), count in sorted(tally.items()) if count]
+    return trials
 
 
-def integration_trials(
-    graphs: Iterable[SceneGraph],
-    seed: int = 0,
-    *,
-    levels: Sequence[str] = tuple(LEVELS),
-    complexities: Sequence[int] = COMPLEXITIES,
-    per_image: int | None = None,
-    lexicon: PathLike | None = None,
-    **options: Any,
+def skill_trials(
+    graphs: Iterable[SceneGraph], seed: int = 0, *, per_image: float | None = None, **options: Any
 ) -> pd.DataFrame:
-    """For each caption of N primitives, a composed trial with N negatives and N decomposed trials with one each.
+    """Trials of a caption against four distinct negatives, all of which replace a primitive of one skill.
 
-    The decomposed trial whose `part` is i makes the same replacement as the composed trial's i-th negative.
+    These are all that the graphs give, or `per_image` of each skill. `options` are those of `write_trials`.
     """
-    author = _author(graphs, seed, lexicon, **options)
-    count: Any = _count(per_image, whole=True)
-    return _table(author.integration_rows(_levels(levels), data.as_list(complexities), count), author)
-
-
-def ladder_trials(
-    graphs: Iterable[SceneGraph], seed: int = 0, per_image: float | None = 1, lexicon: PathLike | None = None
-) -> pd.DataFrame:
-    """Series of natural trials with one photo, one target and its four replacements, in a caption that grows.
-
-    `ladder` names each series, and `adds` the one count that rises along it. `position` is the target's place among
-    the caption's primitives, from 0 to 1, which varies at random.
-    """
-    author = _author(graphs, seed, lexicon)
-    assert isinstance(author, Author)
-    return _table(author.ladder_rows(_count(per_image, whole=False)), author, ["position", "ladder", "adds"])
+    return write_trials(graphs, skill_captions=per_image, seed=seed, **options)
 
 
 def discarded(trials: pd.DataFrame) -> pd.DataFrame:
@@ -137,57 +109,83 @@ def discarded(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(trials.attrs.get("discarded", []), columns=["what", "why", "count"])
 
 
-def _version(design: str | None = None, version: int | None = None, candidates: int = NEGATIVES, **more: object) -> int:
-    if design not in (None, *DESIGNS) or version not in (None, *DESIGNS.values()):
+def _design(design: str | None, version: int | None, needs_paper: bool) -> str:
+    names = {number: name for name, number in DESIGNS.items()}
+    if design not in (None, *DESIGNS) or version not in (None, *names):
         raise unknown("design", design or version, DESIGNS)
-    needs_paper = candidates != NEGATIVES or more.get("encoder") is not None or more.get("writer") is not None
-    asked = {DESIGNS.get(design or ""), version, DESIGNS["paper"] if needs_paper else None} - {None}
+    asked = {name for name in (design, names.get(version or 0), "paper" * needs_paper) if name}
     if len(asked) > 1:
         raise InputError('Ask for one design. version=1, candidates=, encoder= and writer= go with design="paper".')
-    return next(iter(asked), None) or DESIGNS["natural"]
+    return asked.pop() if asked else "natural"
 
 
-def _author(given: Iterable[SceneGraph], seed: int, lexicon: PathLike | None, **options: Any) -> WalkWriter | Author:
-    graphs = data.as_list(given)
-    if not all(isinstance(graph, SceneGraph) for graph in graphs):
+def _graphs(given: PathLike | Iterable[SceneGraph], n: int | None, images: PathLike | None) -> tuple[list, Tally]:
+    """The first `n`, and what was left out as they were read."""
+    given = scene_graphs(given, n, images=images) if isinstance(given, str | os.PathLike) else given
+    graphs = data.as_list(given)[:n]
+    if not graphs or not all(isinstance(graph, SceneGraph) for graph in graphs):
         raise InputError("Trials are made from scene graphs. Pass what composition.read_scene_graphs returns.")
     if twice := [image for image, count in Counter(graph.image for graph in graphs).items() if count > 1]:
         raise InputError(f"Two graphs have the image id {twice[0]!r}. Make trials for each dataset apart.")
-    read = given if isinstance(given, SceneGraphs) else SceneGraphs()
-    tally: Tally = Counter(("graph", reason) for reason in read.skipped.reason)
-    tally["relation", "it refers to an object that is not listed"] = sum(read.dangling[each.image] for each in graphs)
-    if _version(**options) == DESIGNS["natural"]:
-        return Author(graphs, load_vocabulary(lexicon), seed, tally)
-    encoder, candidates = options.get("encoder"), options.get("candidates", NEGATIVES)
-    encoder = load_sentence_encoder(encoder) if isinstance(encoder, str) else encoder
-    return WalkWriter(graphs, load_lexicon(lexicon), seed, tally, encoder, options.get("writer"), candidates)
+    tally = Counter(("graph", why) for why in given.skipped.reason) if isinstance(given, SceneGraphs) else Counter()
+    tally["relation", "it refers to an object that is not listed"] = sum(graph.dangling for graph in graphs)
+    return graphs, tally
 
 
-def _levels(given: Sequence[str]) -> list[str]:
-    levels = list(dict.fromkeys(data.as_list(given)))
-    if others := set(levels) - set(LEVELS):
-        raise unknown("level", others.pop(), LEVELS)
-    return levels
-
-
-def _count(per_image: float | None, whole: bool) -> float | None:
-    if per_image is not None and not per_image > 0:
-        raise InputError(f"{per_image} for each image gives no captions. Use 1 or more, or None for all.")
-    if whole and per_image is not None and per_image != int(per_image):
-        raise InputError(f"{per_image} for each image is a fraction, which only natural skill trials and ladders take.")
-    return int(per_image) if whole and per_image else per_image
-
-
-def _table(rows: Iterable[object], author: WalkWriter | Author, more: Sequence[str] = ()) -> pd.DataFrame:
-    trials, design = (
-        pd.DataFrame(list(rows), columns=[*COLUMNS, *more]),
-        "natural" if isinstance(author, Author) else "paper",
-    )
-    report = [(what, why, count) for (what, why), count in sorted(author.tally.items()) if count]
+def _table(rows: Iterable[Row], design: str, tally: Tally, *more: str) -> pd.DataFrame:
+    trials = pd.DataFrame(list(rows), columns=[*COLUMNS, *more])
     if trials.empty:
-        reasons = "".join(f" {count:,} x {what}: {why}." for what, why, count in report)
+        reasons = "".join(f" {count:,} x {what}: {why}." for (what, why), count in sorted(tally.items()) if count)
         remedy = 'Add your words with lexicon=, or use design="paper".' if design == "natural" else "Use richer graphs."
-        raise InputError(f"No trial came of {len(author.graphs):,} graphs.{reasons} {remedy}")
-    trials = trials.assign(version=DESIGNS[design], dataset=author.graphs[0].dataset)
-    trials.attrs["discarded"] = report
-    return trials
+        raise InputError(f"No trial came of these graphs.{reasons} {remedy}")
+    return trials.assign(version=DESIGNS[design])
+
+
+def without_text(results: pd.DataFrame) -> pd.DataFrame:
+    """Results as ids and numbers. `with_text` restores them."""
+    return results.assign(digest=digests(results)).drop(columns=TEXT, errors="ignore")
+
+
+def with_text(results: pd.DataFrame, trials: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Those rows of `without_text`'s table that were measured on these very trials, with their captions and paths.
+
+    With no `trials`, every row is kept, and those on drawn scenes or Tri-HE have their trials written again.
+    """
+    if trials is None:
+        bare = results.caption.isna() if "caption" in results else pd.Series(True, results.index)
+        tables = [results[~bare]]
+        for dataset, rows in results[bare].drop(columns=TEXT, errors="ignore").groupby("dataset", sort=False):
+            with suppress(Unreachable):
+                if (name := str(dataset).partition(",")[0]) in _SMALL_DATASETS:
+                    found = with_text(rows, _written_again(rows, name))
+                    tables, rows = [*tables, found], rows[~rows["item"].isin(found["item"])]
+            tables.append(rows)
+        return pd.concat([table for table in tables if len(table)], ignore_index=True)
+    keys = [*trials.columns.intersection(KEYS), "digest"]
+    texts = checked(trials, ["caption", "negatives"]).assign(digest=digests(trials)).filter([*keys, *TEXT[:-1]])
+    found = results.merge(texts.drop_duplicates(keys), on=keys)
+    return with_chosen(found) if "rival" in found else found
+
+
+def _written_again(rows: pd.DataFrame, dataset: str) -> pd.DataFrame:
+    """Trials among which the rows' own are, if they were written with the default seed and words."""
+    graphs, tables = scene_graphs(dataset), []
+    versions = rows.get("version", pd.Series(index=rows.index)).fillna(DESIGNS["paper"])
+    for (version, setting), some in rows.groupby([versions, rows.setting.replace("decomposed", "composed")]):
+        options: dict = {"version": int(version), "levels": some.level.unique()}
+        captions = some.drop_duplicates(CAPTION).groupby("image").size()
+        seen = [graph for graph in graphs if graph.image in captions.index]
+        if setting == "composed":
+            tables.append(write_trials(seen, skill_captions=0, integration_captions=captions.max(), **options))
+        elif setting == "ladder":
+            most = some.groupby("skill").ladder.nunique().max() / len(graphs)
+            tables.append(write_trials(graphs, skill_captions=0, ladders=most))
+        elif version == DESIGNS["natural"]:
+            most = some.groupby("skill")["item"].nunique().max() / len(graphs)
+            tables.append(skill_trials(graphs, per_image=1.5 * most, **options))  # some swaps give no trial
+        else:  # `balance` may have kept any four of the spare negatives
+            spare = skill_trials(seen, per_image=captions.max(), candidates=SPARE_NEGATIVES, **options)
+            fours = spare.assign(negatives=[list(combinations(each, NEGATIVES)) for each in spare.negatives])
+            fours = fours.explode("negatives")
+            tables.append(fours[pd.Index(digests(fours)).isin(some.digest)])
+    return pd.concat(tables, ignore_index=True)

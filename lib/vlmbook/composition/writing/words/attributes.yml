@@ -1,4 +1,4 @@
-# Model-written. docs/composition.md explains the layout.
+# Model-written. A user's word list has these keys under `attributes`. objects.yml explains `groups` and `broader`.
 # Groups stand in the order that English puts adjectives before a noun.
 groups:
   moods: happy/smiling/laughing, sad/crying, angry/frowning, surprised, sleepy/tired, scared

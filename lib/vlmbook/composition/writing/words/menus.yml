@@ -1,4 +1,4 @@
-# Model-written. docs/composition.md explains the layout.
+# Model-written. A user's word list may have `objects`, `attributes` and `relations` like these under `menus`.
 # A menu lists words of which a picture seldom makes two true at once. In "a/b", the graph's "b" is written as "a".
 # `of` names the nouns that a menu is for, and `to` a relation's targets; "@name" is a group or a family of objects.yml.
 # `after` lists the predicates that suit every object of a menu.

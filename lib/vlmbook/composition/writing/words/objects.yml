@@ -1,4 +1,5 @@
-# Model-written. docs/composition.md explains the layout.
+# Model-written. A user's word list has these keys under `objects`.
+# Groups stand in families, such as "animal".
 # A group lists things that can stand in for one another. In "a/b/c" the words overlap in meaning, and only "a" is offered.
 # A word that stands in several groups belongs to the first.
 groups:
@@ -196,6 +197,7 @@ parts:
   racket: court
   bat: field
 
+# Nouns that take no article, have no singular, or take "the".
 mass: >-
   hair, fur, wool, skin, makeup, paint, mud, foam, glitter, moss, clothing, footwear, jewelry, luggage, silverware, soap, tape,
   trash, garbage, money, yarn, chalk, cardboard, foil, food, meat, soup, pasta, spaghetti, rice, bread, toast, cheese, chicken,

@@ -1,4 +1,4 @@
-# Model-written. docs/composition.md explains the layout.
+# Model-written. A user's word list has these keys under `relations`. objects.yml explains `groups` and `broader`.
 # A group named after a family of objects lists what a person or animal can do with one. Other subjects take "things".
 groups:
   person: hugging, kissing, chasing, pushing, carrying, feeding, photographing, pointing at, hiding from, waving at, following
@@ -22,6 +22,7 @@ groups:
   things: on, under, inside, behind, in front of, next to, far from, hanging from, falling off, leaning against, floating above
   shape: to the left of, to the right of, above, below, inside, around, next to, far from
 
+# Synonyms.
 same:
   - on/on top of/atop/upon/resting on/placed on/piled on
   - in/inside/inside of/within
