@@ -14,7 +14,7 @@ from benchmarks import images, timing
 from vlmbook.engine import layers
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.packing import Tree, ended_at
-from vlmbook.engine.words import WordTokenizer
+from vlmbook.models.adapters.openclip import WordTokenizer
 
 
 def run(quick: bool = False) -> list[timing.Row]:

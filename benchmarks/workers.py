@@ -18,8 +18,8 @@ from benchmarks import timing
 from vlmbook import robustness
 from vlmbook.engine import cluster
 from vlmbook.engine.store import text_keys
-from vlmbook.models import runner
 from vlmbook.models.model import image_work
+from vlmbook.models.recipe import Work
 
 
 def run(quick: bool = False) -> list[dict]:
@@ -74,12 +74,16 @@ def products_a_second(seconds: float) -> float:
     return count / (time.perf_counter() - start)
 
 
+def do_nothing(*_: object) -> None:
+    pass
+
+
 def shard_cost(model: vb.Model, shards: int) -> dict:
     """Send full-size shards to a task that does nothing. The time covers the client, the scheduler and the workers."""
     names = [f"datasets/imagenet/val/n01440764/ILSVRC2012_val_{index:08}.JPEG" for index in range(2048)]
-    work = runner.Work("images", text_keys(names), names)
-    jobs = [(runner._TaskInput(model.runner.order(), work.take(np.arange(len(names)))),) for _ in range(shards)]
-    seconds = timing.timed(lambda: cluster.run_all(id, jobs, "shards")).seconds
+    work = Work("images", text_keys(names), names)
+    jobs = [partial(do_nothing, model.runner.order(), work.take(np.arange(len(names)))) for _ in range(shards)]
+    seconds = timing.timed(lambda: cluster.run_all(jobs, "shards")).seconds
     note = f"{1000 * seconds / shards:.1f} ms a shard"
     return {"work": f"schedule {shards} shards of 2,048 images", "ours": seconds, "note": note}
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import dask
+import distributed
 import numpy as np
 import pandas as pd
 import psutil
@@ -99,15 +100,15 @@ def test_a_generative_model_is_sharded_by_image(client, generative_spec, photos,
 
 
 def test_a_wait_for_workers_is_shown(monkeypatch, capsys):
-    ended, looks = cluster._ended, []
+    wait, looks = distributed.wait, []
 
-    def joining_late(client, running):
+    def joining_late(running, **options):
         looks.append(running)
         if len(looks) == 2:
             empty.scale(1)
-        return ended(client, running)
+        return wait(running, **options)
 
-    monkeypatch.setattr(cluster, "_ended", joining_late)
+    monkeypatch.setattr(distributed, "wait", joining_late)
     monkeypatch.setattr(cluster, "_LOOK_SECONDS", 0.01)
     monkeypatch.setattr(cluster, "_REMIND_SECONDS", 0)
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}

@@ -70,10 +70,10 @@ def test_after_sigkill_only_the_unsaved_work_is_repeated(processes, right, cache
 def test_work_is_saved_as_time_passes(cache, monkeypatch):
     clock, partition = [0.0], store.Partition({})
     monkeypatch.setattr(store.time, "monotonic", lambda: clock[0])
-    with store.Writer(partition, store.text_keys(map(str, range(100))), np.ones((100, 2))) as writer:
+    with store.writing(partition, store.text_keys(map(str, range(100))), np.ones((100, 2))) as save:
         for second in range(100):
             clock[0] = second
-            writer.add(np.array([second]))
+            save(np.array([second]))
             assert second - store.partitions().rows.sum() < 30
 
 

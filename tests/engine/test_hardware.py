@@ -42,10 +42,11 @@ def test_a_batch_halves_until_it_fits_and_later_ones_start_small():
             raise torch.OutOfMemoryError
         return torch.tensor(batch)[:, None] * 2
 
-    with Feeder(encode, hardware.Runtime.of("cpu", "float32"), delivered.__setitem__) as feeder:
-        feeder.feed("first", list(range(11)))
-        tried.clear()
-        feeder.feed("second", list(range(11, 22)))
+    feeder = Feeder(encode, hardware.Runtime.of("cpu", "float32"), delivered.__setitem__)
+    feeder.feed("first", list(range(11)))
+    tried.clear()
+    feeder.feed("second", list(range(11, 22)))
+    feeder.collect()
     assert np.concatenate(list(delivered.values())).ravel().tolist() == list(range(0, 44, 2))
     assert max(tried) <= 3
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vlmbook.engine.packing import Tree, as_rows, token_batches
+from vlmbook.engine.packing import Tree, as_rows, token_batches, visibility
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 vocabularies = st.sampled_from([[0, 1, 255, 256], [0, 256, 65_534, 65_535]])
@@ -32,7 +32,8 @@ def test_there_is_one_node_for_each_distinct_prefix(given):
 def test_each_node_attends_to_its_own_prefixes_once_each(given, width):
     tree = Tree.of(as_rows(given))
     prefixes = prefix_of_each_node(tree, given)
-    nodes, keys, mask = tree.windows(width)
+    nodes, keys, last_readers = tree.runs(width)
+    mask = visibility(nodes, keys, last_readers)
     assert nodes.ravel()[: len(prefixes)].tolist() == list(range(len(prefixes)))
     for (run, slot), node in np.ndenumerate(nodes):
         seen = sorted(prefixes[key] for key in keys[run][mask[run, slot]])

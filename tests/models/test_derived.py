@@ -37,7 +37,7 @@ def test_each_text_setting_of_siglip_and_the_rows_that_it_reuses(photos, tmp_pat
     network, processor = families.saved(families.siglip, tmp_path)
     model = load(f"hf:{tmp_path}")
     images, texts = model.embed_images(photos), model.embed_texts(TEXTS)
-    by_label = {variant.label: variant.model for variant in variants(model)}
+    by_label = {label: variant for _, label, variant in variants(model)}
     assert by_label["capitals kept"].runner.adapter.encode_tokens is model.runner.adapter.encode_tokens
     for label, written in {
         "punctuation kept": ["a photo of a dog.", "two_words, here!"],
@@ -82,7 +82,7 @@ def test_a_setting_is_the_one_that_open_clip_has(settings, options, tiny_spec, p
 
 
 def test_only_changes_that_change_something_are_offered(tiny_model):
-    assert [(variant.topic, variant.label) for variant in variants(tiny_model)] == [
+    assert [(topic, label) for topic, label, _ in variants(tiny_model)] == [
         ("text", "punctuation removed"),
         ("image", "central 87.5% cropped"),
         ("image", "squashed without cropping"),
@@ -145,3 +145,8 @@ def test_two_activations_are_not_mixed(tiny_model, tmp_path):
     quick = tiny.open_clip_folder(tmp_path / "quick", config=tiny.CLIP_CONFIG | {"quick_gelu": True})
     with pytest.raises(vb.InputError, match="only one uses QuickGELU"):
         interpolate(tiny_model, f"hf:{quick}", 0.5)
+
+
+def test_a_mixture_of_generative_specs_is_run_as_their_processor_says(generative_spec):
+    model = load(generative_spec)
+    assert model.tiling and interpolate(generative_spec, generative_spec, 0).runner.recipe.options == {"tiling": True}

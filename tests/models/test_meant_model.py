@@ -161,7 +161,7 @@ def test_a_branch_is_followed_and_a_commit_is_not(mirror, hub, tmp_path, caplog,
 def test_a_hub_that_refuses_connections_is_unreachable(hub, tmp_path, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda seconds: None)  # between the tries of its client
     commit = hub.push("me/model", tiny.open_clip_folder(tmp_path / "model"))
-    hub_files.file("me/model", "open_clip_config.json")
+    hub_files.first_file("me/model", ["open_clip_config.json"])
     hub.server_close()
     assert specs.resolve("hf:me/model").revision == commit
     with pytest.raises(vb.Unreachable, match="not on this machine"):
@@ -171,9 +171,14 @@ def test_a_hub_that_refuses_connections_is_unreachable(hub, tmp_path, monkeypatc
 def test_a_clip_in_timms_repository_is_not_taken_for_a_classifier(hub, tmp_path):
     folder = tiny.open_clip_folder(tmp_path / "both")
     (folder / "config.json").write_text('{"architecture": "vit_base_patch32_clip_224", "pretrained_cfg": {}}')
-    hub.push("timm/clip", folder)
+    commit = hub.push("timm/clip", folder)
+    assert specs.resolve(f"hf:timm/clip@{commit}").kind == "dual"
     kinds = [specs.resolve(f"{scheme}timm/clip").kind for scheme in ("hf:", "open_clip:hf-hub:", "timm:")]
     assert kinds == ["dual", "dual", "classifier"]
+
+    (folder / "open_clip_config.json").unlink()
+    hub.push("timm/tuned", folder)
+    assert specs.resolve("hf:timm/tuned").kind == "classifier"
 
 
 def test_rotary_frequencies_stay_in_float32(tmp_path, monkeypatch):

@@ -71,13 +71,12 @@ def test_the_flags_of_an_open_clip_run_are_applied(params, built, tmp_path, phot
         ({"pretrained": "laion2b_e16"}, "Tiny", "Tiny-quickgelu"),
         ({"force_quick_gelu": True}, "Tiny-quickgelu", "Tiny"),
         ({}, "Tiny", "Tiny-heads"),  # the same shapes
-        ({"force_image_size": 48}, "Tiny-48", "Tiny-heads"),
+        ({"force_image_size": 48}, "Tiny", "Tiny-48"),
     ],
 )
 def test_the_architecture_is_the_one_that_training_built(params, right, wrong, tmp_path):
     path = saved(tmp_path / "run", torch.nn.Identity(), model="Tiny", **params)
-    options = specs.resolve(f"open_clip:{right}/{path}").options
-    assert options["architecture"] == right and "force_image_size" not in options
+    assert specs.resolve(f"open_clip:{right}/{path}").options["architecture"] == right
     with pytest.raises(vb.InputError, match=rf"Use the architecture {right}\.|was trained as Tiny\."):
         specs.resolve(f"open_clip:{wrong}/{path}")
 

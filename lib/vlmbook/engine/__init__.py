@@ -1,1 +1,1 @@
-"""What makes embedding fast: the store, text packing, fused layers, batching and Dask."""
+"""What makes embedding fast: the store, text packing, fused layers, a device kept fed, and Dask."""

@@ -9,9 +9,9 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from typing import TYPE_CHECKING, TypeVar
 
 from vlmbook.data.provenance import cores
 from vlmbook.errors import InputError
@@ -21,15 +21,11 @@ if TYPE_CHECKING:
     from distributed import Client, Future, SpecCluster
 
 Result = TypeVar("Result")
-Arguments = TypeVarTuple("Arguments")
 
 _CONNECT_SECONDS = 20
 _LOOK_SECONDS = 2.0  # between looks at who has joined or left
 _REMIND_SECONDS = 60.0
-_NO_WORKER = (
-    "Waiting for a worker to join {}. {:.0f} min so far. "
-    "Its jobs may be queued, or have reached their walltime: on Slurm, see `squeue --me`."
-)
+_NO_WORKER = "Waiting for a worker to join {}. {:.0f} min so far. Its jobs may be queued, or past their walltime."
 _LOCAL_SETTINGS = {
     # Dask's defaults would set one thread for each worker, and have malloc hand back memory after every layer.
     "distributed.nanny.pre-spawn-environ": {"PYTHONHASHSEED": 1},
@@ -60,10 +56,6 @@ def current_client() -> "Client | None":
         return _chosen[-1]
     scheduler = os.environ.get("VLMBOOK_SCHEDULER")
     return _lasting_client(scheduler) if scheduler else None
-
-
-def has_cluster() -> bool:
-    return _chosen[-1] is not None if _chosen else bool(os.environ.get("VLMBOOK_SCHEDULER"))
 
 
 def check_scheduler(scheduler: str) -> None:
@@ -145,17 +137,19 @@ def shard_ends(counts: Sequence[int], workers: int, most: int) -> list[list[int]
     return cuts
 
 
-def on_a_worker(function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+def on_a_worker(function: Callable[..., Result], *arguments: object) -> Result:
     """Run one call on the cluster, and wait for it."""
-    return run_all(function, [arguments], "loading")[0]
+    return run_all([partial(function, *arguments)], "loading")[0]
 
 
-def run_all(function: Callable[[*Arguments], Result], jobs: Sequence[tuple[*Arguments]], what: str) -> list[Result]:
-    """The result of `function(*job)` for each job, in the order that they end. Dask runs a dead worker's job again.
+def run_all(jobs: Sequence[Callable[[], Result]], what: str) -> list[Result]:
+    """Each job's result, in the order that they end. Dask runs a dead worker's job again.
 
     A job is handed out only when a worker is free. Given a backlog, Dask would reorder it, and a worker would
     go back to a model that it had already put away.
     """
+    from distributed import wait
+
     client = current_client()
     assert client is not None
     waiting, results, alone_since, reminders = deque(jobs), [], time.monotonic(), 0
@@ -168,23 +162,14 @@ def run_all(function: Callable[[*Arguments], Result], jobs: Sequence[tuple[*Argu
                 elif (waited := time.monotonic() - alone_since) >= reminders * _REMIND_SECONDS:
                     print(_NO_WORKER.format(client.scheduler.address, waited / 60), file=sys.stderr, flush=True)
                     reminders += 1
-                for _ in range(min(len(waiting), max(1, workers) - len(running))):
-                    running.add(client.submit(function, *waiting.popleft(), pure=False))
-                for future in _ended(client, running):
+                while waiting and len(running) < max(1, workers):
+                    running.add(client.submit(waiting.popleft(), pure=False))
+                with suppress(TimeoutError), client.as_current():
+                    wait(running, timeout=_LOOK_SECONDS, return_when="FIRST_COMPLETED")
+                for future in [each for each in running if each.done()]:
                     running.remove(future)
                     results.append(future.result())
                     bar.update()
     finally:
         client.cancel(list(running))
     return results
-
-
-def _ended(client: "Client", running: set["Future"]) -> set["Future"]:
-    """Those that have ended, as soon as one has; or none, after a short while."""
-    from distributed import wait
-
-    try:
-        with client.as_current():
-            return wait(running, timeout=_LOOK_SECONDS, return_when="FIRST_COMPLETED").done
-    except TimeoutError:
-        return set()

@@ -1,4 +1,4 @@
-"""Choose a device and a precision, and move arrays to the device and back without making it wait."""
+"""Choose a device and a precision, and keep it fed: read files ahead of it, and collect each result one batch late."""
 
 import gc
 import math
@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -23,14 +23,12 @@ from vlmbook.errors import InputError, unknown
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Label = TypeVar("Label")
-Batch = TypeVar("Batch", bound="Sliceable")
 
+PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 # Not cuDNN's attention, which builds a plan for each new shape; packed batches have many shapes.
 FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _CHUNK, _PREFETCH = 32, 2  # items that a process takes at once, and chunks that it may run ahead
 _SLOT_BYTES = 2**26
-PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 
 
 def native_bfloat16() -> bool:
@@ -60,9 +58,9 @@ def choose_precision(precision: str, device: str, wide_range: bool = False) -> s
     """`wide_range` marks a model whose activations overflow float16, as those of large language models can."""
     if precision not in PRECISIONS:
         raise unknown("precision", precision, PRECISIONS)
+    kind = choose_device(device).type
     if precision != "auto":
         return precision
-    kind = choose_device(device).type
     if kind == "cpu":
         return "bfloat16" if native_bfloat16() else "float32"
     if not wide_range:
@@ -128,12 +126,6 @@ class Runtime:
         return wait
 
 
-class Sliceable(Protocol):
-    def __len__(self) -> int: ...
-
-    def __getitem__(self, part: slice, /) -> Self: ...
-
-
 def ahead(
     function: Callable[[Item], Result], items: Iterable[Item], depth: int, threads: int = 16
 ) -> Generator[Result, None, None]:
@@ -158,8 +150,6 @@ def in_processes(
 
     Results return through a ring of anonymous memory. A pipe is slower, and a container's /dev/shm is often too small.
     """
-    from torch.utils.data import DataLoader
-
     slots = [mmap.mmap(-1, _SLOT_BYTES) for _ in range((_PREFETCH + 1) * processes)]
 
     def work(number: int) -> bytes | InputError | None:
@@ -172,7 +162,7 @@ def in_processes(
         slots[number % len(slots)][: len(pickled)] = pickled
         return None
 
-    loader = DataLoader(
+    loader = torch.utils.data.DataLoader(
         range(math.ceil(len(items) / _CHUNK)),
         batch_size=None,
         collate_fn=work,
@@ -188,44 +178,41 @@ def in_processes(
         yield from pickle.loads(sent or slots[number % len(slots)])
 
 
-class Feeder(Generic[Label, Batch]):
-    """Runs batches through `encode`, and hands each one's rows to `deliver` once the next is under way."""
+@dataclass
+class Feeder:
+    """Runs batches through `encode`, and hands each one's label and rows to `deliver` once the next is under way.
 
-    def __init__(
-        self, encode: Callable[[Batch], torch.Tensor], runtime: Runtime, deliver: Callable[[Label, np.ndarray], None]
-    ) -> None:
-        self.encode, self.runtime, self.deliver = encode, runtime, deliver
-        self.most: int | None = None  # the largest batch worth trying, once memory has run out
-        self._pending: tuple[Label, Callable[[], np.ndarray]] | None = None
+    A batch is anything that can be sliced. After the last one, call `collect`.
+    """
 
-    def feed(self, label: Label, batch: Batch) -> None:
+    encode: Callable[[Any], torch.Tensor]
+    runtime: Runtime
+    deliver: Callable[[Any, np.ndarray], None]
+    most: float = math.inf  # the largest batch worth trying, once memory has run out
+    _pending: tuple[object, Callable[[], np.ndarray]] | None = None
+
+    def feed(self, label: object, batch: Any) -> None:
         with torch.inference_mode(), sdpa_kernel(FUSED_ATTENTION):
             result = self.runtime.download(self._fitting(batch))
-        self._collect()
+        self.collect()
         self._pending = label, result
         if self.runtime.device.type != "cuda":
-            self._collect()
+            self.collect()
 
-    def _fitting(self, batch: Batch) -> torch.Tensor:
+    def _fitting(self, batch: Any) -> torch.Tensor:
         """Encode a batch, in halves for as long as memory runs out."""
-        if self.most is None or len(batch) <= self.most:
+        half = (len(batch) + 1) // 2
+        if len(batch) <= self.most:
             try:
                 return self.encode(batch)
             except RuntimeError as error:
                 # MPS raises a plain RuntimeError.
                 if len(batch) == 1 or not (isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)):
                     raise
-            self.most = (len(batch) + 1) // 2
-        half = (len(batch) + 1) // 2
+            self.most = half
         return torch.cat([self._fitting(batch[:half]), self._fitting(batch[half:])])
 
-    def _collect(self) -> None:
+    def collect(self) -> None:
         pending, self._pending = self._pending, None
         if pending:
             self.deliver(pending[0], pending[1]())
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._collect()

@@ -126,11 +126,6 @@ class Tree:
         real = np.hstack([np.arange(reach) < self.depths[first, None], places < count])
         return nodes, keys, np.where(real, self.last_descendants[keys], EMPTY)
 
-    def windows(self, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """`runs`, with the mask [run, width, key] in place of its third array."""
-        nodes, keys, last_readers = self.runs(width)
-        return nodes, keys, visibility(nodes, keys, last_readers)
-
 
 def visibility(nodes: Array, first_readers: Array, last_readers: Array) -> Array:
     """[..., node] and [..., key] twice -> whether each node sees each key. On the host or on a device."""

@@ -13,10 +13,9 @@ import shutil
 import time
 import uuid
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -30,13 +29,13 @@ FORMAT = 1
 KEY = np.dtype("S16")
 SHARD_ROWS = 16_384
 FLUSH_SECONDS = 10.0  # the most finished work that a killed process loses
+BLOCK_ROWS = 256  # copied at a time, so that they stay in the processor's cache
 ABOUT = "about.json"
 
-_BLOCK_ROWS = 256  # copied and written at a time, so that they stay in cache
+_SHARDS = "[!.]*.safetensors"  # a draft's name starts with a dot
+_DAY = 24 * 3600
 
 log = logging.getLogger("vlmbook")
-
-_DAY = 24 * 3600
 
 
 def store_dir() -> Path:
@@ -44,8 +43,7 @@ def store_dir() -> Path:
 
 
 def keys_of(contents: Iterable[bytes]) -> np.ndarray:
-    sha256 = hashlib.sha256
-    return digest_keys(b"".join([sha256(content).digest() for content in contents]))
+    return digest_keys(b"".join([hashlib.sha256(content).digest() for content in contents]))
 
 
 def digest_keys(digests: bytes) -> np.ndarray:
@@ -93,7 +91,7 @@ class Partition:
                 _read_shard(shard, keys, wanted, rows, found)
             except FileNotFoundError:  # pruned, or removed as damaged, by another process
                 continue
-            except (SafetensorError, _Damaged) as error:
+            except SafetensorError as error:
                 log.warning(f"The store's shard {shard} is damaged ({error}). Its rows will be made again.")
                 with suppress(OSError):
                     shard.unlink()
@@ -114,15 +112,7 @@ class Partition:
                 _write_shard(draft, keys, rows, among[start : start + SHARD_ROWS])
 
     def shards(self) -> list[Path]:
-        return shards_in(self.folder)
-
-
-def shards_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.safetensors"))
-
-
-class _Damaged(Exception):
-    pass
+        return sorted(self.folder.glob(_SHARDS))
 
 
 def _heads(keys: np.ndarray) -> np.ndarray:
@@ -139,12 +129,9 @@ def _write_shard(path: Path, keys: np.ndarray, rows: np.ndarray, among: np.ndarr
     raw_keys = keys[among].view(np.uint32).reshape(-1, 4)
     count, width = len(among), rows.shape[1]
     header: dict[str, object] = {"__metadata__": {"format": str(FORMAT), "keys_crc32": str(zlib.crc32(raw_keys))}}
+    layout = [("keys", "U32", [count, 4]), ("rows", "F32", [count, width]), ("checks", "U32", [count])]
     end = 0
-    for name, dtype, shape in [
-        ("keys", "U32", [count, 4]),
-        ("rows", "F32", [count, width]),
-        ("checks", "U32", [count]),
-    ]:
+    for name, dtype, shape in layout:
         start, end = end, end + 4 * math.prod(shape)
         header[name] = {"dtype": dtype, "shape": shape, "data_offsets": [start, end]}
     text = json.dumps(header).encode()
@@ -153,9 +140,9 @@ def _write_shard(path: Path, keys: np.ndarray, rows: np.ndarray, among: np.ndarr
     with path.open("wb") as file:
         file.write(len(text).to_bytes(8, "little") + text + raw_keys.tobytes())
         checks = []
-        for start in range(0, count, _BLOCK_ROWS):
-            block = rows.take(among[start : start + _BLOCK_ROWS], axis=0).astype(np.float32, copy=False)
-            checks.append(_checks(raw_keys[start : start + _BLOCK_ROWS], block))
+        for start in range(0, count, BLOCK_ROWS):
+            block = rows.take(among[start : start + BLOCK_ROWS], axis=0).astype(np.float32, copy=False)
+            checks.append(_checks(raw_keys[start : start + BLOCK_ROWS], block))
             file.write(block.data)
         file.write(np.concatenate(checks).data)
 
@@ -168,7 +155,7 @@ def _read_shard(shard: Path, keys: np.ndarray, wanted: pd.Series, rows: np.ndarr
             raise InputError(f"{shard} has store format {version}; this vlmbook reads up to {FORMAT}. Upgrade it.")
         raw_keys = file.get_tensor("keys")
         if str(zlib.crc32(raw_keys.tobytes())) != header.get("keys_crc32"):
-            raise _Damaged("its keys fail their checksum")
+            raise SafetensorError("its keys fail their checksum")
         held = raw_keys.view(KEY).ravel()
         places = wanted.to_numpy()[wanted.index.get_indexer(_heads(held))]
         hits = np.flatnonzero((keys[places] == held) & ~found[places])
@@ -178,43 +165,40 @@ def _read_shard(shard: Path, keys: np.ndarray, wanted: pd.Series, rows: np.ndarr
         stored = file.get_slice("rows")[first : last + 1]
         stored = stored if len(stored) == len(hits) else stored[hits - first]
         if not np.array_equal(_checks(raw_keys[hits], stored), file.get_tensor("checks")[hits]):
-            raise _Damaged("its rows fail their checksums")
+            raise SafetensorError("its rows fail their checksums")
     rows[places[hits]] = stored
     found[places[hits]] = True
 
 
-class Writer:
-    """Gathers rows into shards, and writes them behind the model's back. Leaving the block, by any route, saves all."""
+@contextmanager
+def writing(partition: Partition, keys: np.ndarray, rows: np.ndarray) -> Iterator[Callable[[np.ndarray], None]]:
+    """Gives a function that takes the indices of finished rows, which must not change after that.
 
-    def __init__(self, partition: Partition, keys: np.ndarray, rows: np.ndarray) -> None:
-        self._write = partial(partition.write, keys, rows)
-        self._waiting: list[np.ndarray] = []
-        self._flushed = time.monotonic()
-        self._thread = ThreadPoolExecutor(1)
-        self._writing: Future[None] | None = None
+    They are gathered into shards and written behind the model's back. Leaving the block, by any route, saves all.
+    """
+    waiting: list[np.ndarray] = []
+    thread, flushed = ThreadPoolExecutor(1), time.monotonic()
+    last_write: Future = thread.submit(lambda: None)
 
-    def add(self, indices: np.ndarray) -> None:
-        """These rows are finished. They are copied later, so they must not change."""
-        self._waiting.append(indices)
-        if sum(map(len, self._waiting)) >= SHARD_ROWS // 2 or time.monotonic() - self._flushed > FLUSH_SECONDS:
-            self._flush()
-
-    def _flush(self) -> None:
-        if self._writing:
-            self._writing.result()
-        waiting, self._waiting = self._waiting, []
+    def flush() -> None:
+        nonlocal last_write, flushed
+        last_write.result()
         if waiting:
-            self._writing = self._thread.submit(self._write, np.concatenate(waiting))
-        self._flushed = time.monotonic()
+            last_write = thread.submit(partition.write, keys, rows, np.concatenate(waiting))
+        waiting.clear()
+        flushed = time.monotonic()
 
-    def __enter__(self) -> "Writer":
-        return self
+    def add(indices: np.ndarray) -> None:
+        waiting.append(indices)
+        if sum(map(len, waiting)) >= SHARD_ROWS // 2 or time.monotonic() - flushed > FLUSH_SECONDS:
+            flush()
 
-    def __exit__(self, *_: object) -> None:
-        with self._thread:
-            self._flush()
-            if self._writing:
-                self._writing.result()
+    with thread:
+        try:
+            yield add
+        finally:
+            flush()
+            last_write.result()
 
 
 def partitions() -> pd.DataFrame:
@@ -230,7 +214,7 @@ def partitions() -> pd.DataFrame:
             "revision": identity.get("weights", "")[:10],
             "precision": identity.get("precision"),
             "holds": identity.get("kind"),
-            "rows": sum(map(_row_count, shards_in(folder))),
+            "rows": sum(map(_row_count, folder.glob(_SHARDS))),
             "MB": megabytes(folder),
             "days unused": (time.time() - folder.stat().st_mtime) / _DAY,
         }

@@ -1,6 +1,6 @@
 """Run adapters over the items that the store lacks, saving rows as they come."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -11,11 +11,12 @@ from torch import Tensor
 
 from vlmbook.data import open_image
 from vlmbook.engine.continuation import Inputs
-from vlmbook.engine.hardware import Batch, Feeder, ahead, in_processes
+from vlmbook.engine.hardware import Feeder, ahead, in_processes
 from vlmbook.engine.packing import token_batches
-from vlmbook.engine.store import Partition, Writer
+from vlmbook.engine.store import Partition, writing
 from vlmbook.errors import InputError
-from vlmbook.models.adapters.base import Adapter, Prepared
+from vlmbook.models.adapters.base import Adapter, Encode, Prepared
+from vlmbook.models.adapters.dual_encoders import Blip
 from vlmbook.models.adapters.generative import Generative
 from vlmbook.models.adapters.templates import Exchange
 from vlmbook.models.recipe import NO_IMAGE, Work
@@ -43,7 +44,7 @@ def compute(jobs: Sequence[Job], work: Work) -> None:
 
 
 @contextmanager
-def _feeder(job: Job, work: Work, encode: Callable[[Batch], Tensor]) -> Iterator[Feeder[np.ndarray, Batch]]:
+def _feeder(job: Job, work: Work, encode: Encode) -> Iterator[Feeder]:
     """A feeder whose batches are labelled with their items' indices."""
     name = job.adapter.name
     bar = progress(total=int(job.lacking.sum()), desc=name[-30:], unit=f" {work.kind}")
@@ -52,12 +53,15 @@ def _feeder(job: Job, work: Work, encode: Callable[[Batch], Tensor]) -> Iterator
         if not np.isfinite(np.vdot(rows, rows)):
             raise InputError(f"{name} gave values that are not finite. Check its weights, or use precision='float32'.")
         job.table[indices, : rows.shape[1]] = rows
-        writer.add(indices)
+        save(indices)
         bar.update(len(rows))
 
-    writer = Writer(job.partition, work.keys, job.table)
-    with bar, writer, Feeder(encode, job.adapter.runtime, deliver) as feeder:
-        yield feeder
+    feeder = Feeder(encode, job.adapter.runtime, deliver)
+    with bar, writing(job.partition, work.keys, job.table) as save:
+        try:
+            yield feeder
+        finally:
+            feeder.collect()
 
 
 def _cropped(path: str, border: int) -> Image.Image:
@@ -72,7 +76,7 @@ def _images(jobs: Sequence[Job], work: Work) -> None:
     sizes = [job.adapter.images_in_batch for job in jobs]
 
     def prepare(index: int) -> list[Prepared | None]:
-        image = _cropped(work.paths[index], work.border)
+        image = _cropped(work.items[index], work.border)
         return [job.adapter.prepare_image(image) if job.lacking[index] else None for job in jobs]
 
     processes = jobs[0].adapter.runtime.decoders * (len(wanted) >= _WORTH_FORKING)
@@ -92,10 +96,11 @@ def _images(jobs: Sequence[Job], work: Work) -> None:
 def _texts(job: Job, work: Work) -> None:
     adapter, wanted = job.adapter, np.flatnonzero(job.lacking)
     # Each block is sorted by its tokens. Sorting across blocks shares a little more, which a GPU would only wait for.
-    blocks = _blocks(wanted if adapter.runtime.device.type == "cuda" else work.in_order(wanted))
+    wanted = wanted if adapter.runtime.device.type == "cuda" else work.in_order(wanted)
+    blocks = np.array_split(wanted, -(-len(wanted) // _TEXTS_AT_ONCE))
 
     def prepare(block: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        tokens, job.table[block, -1] = adapter.tokenize([work.texts[index] for index in block.tolist()])
+        tokens, job.table[block, -1] = adapter.tokenize([work.items[index] for index in block.tolist()])
         return tokens, token_batches(tokens, adapter.tokens_in_batch, adapter.shares_prefixes)
 
     with _feeder(job, work, adapter.encode_tokens) as feeder, closing(ahead(prepare, blocks, 1, threads=1)) as ready:
@@ -107,22 +112,17 @@ def _texts(job: Job, work: Work) -> None:
 def _by_image(job: Job, work: Work) -> dict[str, np.ndarray]:
     """The pairs that the store lacks, for each image."""
     wanted = work.in_order(np.flatnonzero(job.lacking)).tolist()
-    return {path: np.array(list(group)) for path, group in groupby(wanted, lambda index: work.pairs[index][0])}
+    return {path: np.array(list(group)) for path, group in groupby(wanted, lambda index: work.items[index][0])}
 
 
 def _pairs(job: Job, work: Work) -> None:
     adapter, groups = job.adapter, _by_image(job, work)
-
-    def match(tokens: np.ndarray) -> Tensor:
-        return adapter.match(image, tokens)
-
-    with (
-        _feeder(job, work, match) as feeder,
-        closing(ahead(lambda path: adapter.prepare_image(open_image(path)), groups, depth=8)) as decoded,
-    ):
+    assert isinstance(adapter, Blip)
+    decoded = ahead(lambda path: adapter.prepare_image(open_image(path)), groups, depth=8)
+    with _feeder(job, work, lambda tokens: adapter.match(image, tokens)) as feeder, closing(decoded):
         for group, prepared in zip(groups.values(), decoded, strict=True):
             image = adapter.look_at(prepared)
-            tokens, job.table[group, -1] = adapter.tokenize([work.pairs[index][1] for index in group])
+            tokens, job.table[group, -1] = adapter.tokenize([work.items[index][1] for index in group])
             for batch in token_batches(tokens, adapter.tokens_in_batch, shares_prefixes=False):
                 feeder.feed(group[batch], tokens[batch])
 
@@ -153,7 +153,7 @@ def _answers(job: Job, work: Work) -> None:
         for pack in _heads(job, work, paths):
             images = []
             for place, exchange, head in pack:
-                texts = [work.pairs[index][1] for index in blocks[place].tolist()]
+                texts = [work.items[index][1] for index in blocks[place].tolist()]
                 answers, job.table[blocks[place], -1] = exchange.answers(texts, adapter.room_after(head))
                 images.append((head, answers))
             feeder.feed(np.concatenate([blocks[place] for place, *_ in pack]), images)
@@ -176,9 +176,5 @@ def _choices(job: Job, work: Work) -> None:
         return (total + end).view(len(pack), -1)
 
     with _feeder(job, work, encode) as feeder:
-        for pack in _heads(job, work, [work.paths[index] for index in wanted.tolist()]):
+        for pack in _heads(job, work, [work.items[index] for index in wanted.tolist()]):
             feeder.feed(wanted[[place for place, *_ in pack]], pack)
-
-
-def _blocks(indices: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(indices, -(-len(indices) // _TEXTS_AT_ONCE))

@@ -5,22 +5,18 @@ import hashlib
 import re
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
 from vlmbook.errors import InputError
-from vlmbook.models import configs
-from vlmbook.models.adapters import lora
-from vlmbook.models.adapters.base import PROBE_TEXTS, Transform, probe_pixels
+from vlmbook.models import hub
+from vlmbook.models.adapters import checkpoints
+from vlmbook.models.adapters.base import PROBE_TEXTS, Tokenize, Transform, probe_pixels
 from vlmbook.models.adapters.classifiers import timm_transform
-from vlmbook.models.adapters.openclip import Tokenize, own_transform
 from vlmbook.models.recipe import Recipe
-
-if TYPE_CHECKING:
-    from transformers import BaseImageProcessor, PreTrainedModel, ProcessorMixin
 
 _TEXTS = [*PROBE_TEXTS, "A_B, É!"]
 _recipe = partial(Recipe, "", revision="", location="")
@@ -32,7 +28,7 @@ def snapshot(
     model: nn.Module,
     preprocess: Transform | None,
     tokenizer: Tokenize | None,
-    processor: "ProcessorMixin | BaseImageProcessor | None",
+    processor: Any,
     *,
     has_classes: bool,
     generates: bool,
@@ -57,13 +53,13 @@ def snapshot(
 
 def _own_copy(model: nn.Module) -> nn.Module:
     """On the CPU, with any LoRA merged in, and without the wrappers of torch.compile and of parallel training."""
-    while True:
-        if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
-            model = model.module
-        elif "_orig_mod" in model._modules:
-            model = model._orig_mod
-        else:
-            return lora.merged(lora.copied(model).cpu())
+    if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return _own_copy(model.module)
+    if "_orig_mod" in model._modules:
+        return _own_copy(model._orig_mod)
+    # peft keeps the arguments that it made a tied layer from. They are views, which cannot be copied.
+    layers = [layer for layer in model.modules() if hasattr(layer, "lora_A") and hasattr(layer, "kwargs")]
+    return checkpoints.merged(copy.deepcopy(model, {id(layer.kwargs): {} for layer in layers}).cpu())
 
 
 def _refuse(model: nn.Module, **arguments: object) -> None:
@@ -76,6 +72,8 @@ def _refuse(model: nn.Module, **arguments: object) -> None:
 
 
 def _open_clip(model: nn.Module, preprocess: Transform | None, tokenizer: Tokenize | None) -> _Reading:
+    from vlmbook.models.adapters.openclip import own_transform
+
     if tokenizer is None or (preprocess is None and not hasattr(getattr(model, "visual", None), "preprocess_cfg")):
         raise InputError("An open_clip model needs its tokenizer= and preprocess=, as open_clip returned them.")
     transform = preprocess or own_transform(model)
@@ -83,14 +81,12 @@ def _open_clip(model: nn.Module, preprocess: Transform | None, tokenizer: Tokeni
     return _recipe("open_clip", held=(transform, tokenizer)), settings
 
 
-def _transformers(
-    model: "PreTrainedModel", processor: "ProcessorMixin | BaseImageProcessor | None", generates: bool
-) -> _Reading:
+def _transformers(model: nn.Module, processor: Any, generates: bool) -> _Reading:
     if processor is None or not hasattr(processor, "to_dict"):
         raise InputError("A transformers model needs its processor=, as AutoProcessor returned it.")
     config = model.config.to_dict() | {"architectures": [type(model).__name__]}
     config.pop("pretrained_cfg", None)  # a timm network inside transformers' wrapper is called as transformers' are
-    family = configs.family_of(config)
+    family = hub.family_of(config)
     if model.can_generate() and (generates or (family == "qwen3_vl" and "embed" not in model.name_or_path.lower())):
         family = "generative"
     images = getattr(processor, "image_processor", processor)
@@ -102,8 +98,7 @@ def _transformers(
         settings += [processor.chat_template] if family == "generative" else []
     else:
         raise InputError(f"The processor of this {type(model).__name__} has no tokenizer. Give AutoProcessor's.")
-    recipe = configs.recipe_for(config, _recipe(family, held=tuple(processors)))
-    return replace(recipe, source="unknown"), [*settings, model.config]
+    return hub.recipe_for(config, _recipe(family, held=tuple(processors))), [*settings, model.config]
 
 
 def _network(model: nn.Module, preprocess: Transform | None, has_classes: bool) -> _Reading:
@@ -111,7 +106,7 @@ def _network(model: nn.Module, preprocess: Transform | None, has_classes: bool) 
     if hasattr(model, "pretrained_cfg") and hasattr(model, "forward_head"):
         family, transform = "timm", preprocess or timm_transform(model)
         headless = isinstance(model.get_classifier(), nn.Identity)
-        classes = configs.class_names(model.pretrained_cfg)
+        classes = hub.class_names(model.pretrained_cfg)
         if classes and len(classes) != model.num_classes:  # they named the head that it had before
             classes = None
     elif preprocess is None:

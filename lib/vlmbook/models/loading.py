@@ -1,51 +1,48 @@
-"""From what a user gives, be it a spec, a network or any object that embeds, to a model that the studies can call."""
+"""Every way to a model: from a spec, a network or any object that embeds, or by varying or mixing other models."""
 
+import hashlib
+import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from numbers import Real
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from vlmbook.data import drawn
+from vlmbook.data import drawn, provenance
 from vlmbook.data.files import PathLike
-from vlmbook.errors import InputError, listed
+from vlmbook.errors import InputError, listed, unknown
 from vlmbook.models import specs
 from vlmbook.models.conversations import Chat
 from vlmbook.models.generative import GenerativeModel
-from vlmbook.models.model import LanguageModel, Model
+from vlmbook.models.model import LanguageModel, Model, unit_rows
 from vlmbook.models.multiple_choice import MultipleChoice
-from vlmbook.models.recipe import Recipe
+from vlmbook.models.recipe import CHANGES, OF_IMAGES, OF_TEXTS, Mixture, Recipe, Settings
 from vlmbook.models.runner import Runner
-
-if TYPE_CHECKING:
-    from torch import nn
-    from transformers import BaseImageProcessor, ProcessorMixin
-
-    from vlmbook.models.adapters.base import Transform
-    from vlmbook.models.adapters.openclip import Tokenize
 
 # A clear lead in contrastive loss. On two SigLIPs the wrong mean costs 0.9 and 4.5 nats, and the wrong activation
 # under 0.1, which these few pictures cannot tell from their own quirks.
 _CLEAR_NATS, _CLEAR_ERRORS = 0.25, 3
 _FIRST_SCALES = (1 / 0.07, 10)  # where open_clip starts the logit scale. Published models end near 100
+_PRECISIONS = ("float32", "bfloat16", "float16")
+_AS_WRITTEN: Settings = {"punctuation": True, "lowercase": False}
 
 log = logging.getLogger("vlmbook")
 
 
 def load_model(
-    spec: "str | Model | nn.Module",
+    spec: str | Model | Callable,
     device: str = "auto",
     precision: str = "auto",
     *,
     name: str | None = None,
     source: str | None = None,
     classes: Sequence[str] | None = None,
-    preprocess: "Transform | None" = None,
-    tokenizer: "Tokenize | None" = None,
-    processor: "ProcessorMixin | BaseImageProcessor | None" = None,
+    preprocess: Callable | None = None,
+    tokenizer: Callable | None = None,
+    processor: Callable | None = None,
     rule: str | None = None,
     blind_share: float | None = None,
     tiling: bool | None = None,
@@ -66,7 +63,7 @@ def load_model(
 
         recipe = snapshot(spec, preprocess, tokenizer, processor, has_classes=classes is not None, generates=generates)
     elif preprocess is None and tokenizer is None and processor is None:
-        recipe = as_trained(spec, device, precision) if isinstance(spec, str) else spec.runner.recipe
+        recipe = _as_trained(spec, device, precision) if isinstance(spec, str) else spec.runner.recipe
     else:
         raise InputError("preprocess=, tokenizer= and processor= go with a network in memory. Leave them out.")
     if generates and (recipe.kind != "generative" or isinstance(spec, Model)):
@@ -78,16 +75,12 @@ def load_model(
     if classes is not None:
         recipe = _with_classes(recipe, classes)
     if isinstance(spec, Model):
-        return _reloaded(spec, recipe, device, precision)
-    if recipe.kind == "generative":
-        from vlmbook.models.adapters.generative import configured
-
-        recipe = configured(recipe, tiling)
-    runner = _checked_runner(recipe, device, precision)
+        return _model_on(_checked_runner(recipe, device, precision, like=spec), like=spec)
+    runner = _checked_runner(_configured(recipe, tiling), device, precision)
     return GenerativeModel(runner, rule, blind_share).noted() if recipe.kind == "generative" else Model(runner)
 
 
-def as_trained(spec: str, device: str, precision: str) -> Recipe:
+def _as_trained(spec: str, device: str, precision: str) -> Recipe:
     """A spec's recipe. Weights do not show their activation or preprocessing, so a lone checkpoint is tried under each.
 
     The trial's rows are stored like any others, so a second load reaches the same choice without the weights.
@@ -122,7 +115,7 @@ def as_trained(spec: str, device: str, precision: str) -> Recipe:
     return recipes[best]
 
 
-def model_on(runner: Runner, like: Model | None = None) -> Model:
+def _model_on(runner: Runner, like: object) -> Model:
     """The model that a runner serves. A generative one scores captions as `like` does."""
     if runner.recipe.kind != "generative":
         return Model(runner)
@@ -132,15 +125,21 @@ def model_on(runner: Runner, like: Model | None = None) -> Model:
     return model if like.sees else model.blind
 
 
-def _reloaded(model: Model, recipe: Recipe, device: str, precision: str) -> Model:
-    device = model.runner.device if device == "auto" else device
-    precision = model.precision if precision == "auto" else precision
-    if Runner(recipe, device, precision) == model.runner:
-        return model
-    return model_on(_checked_runner(recipe, device, precision), like=model)
+def _configured(recipe: Recipe, tiling: bool | None = None) -> Recipe:
+    if recipe.kind != "generative":
+        return recipe
+    from vlmbook.models.adapters.generative import configured
+
+    return configured(recipe, tiling)
 
 
-def _checked_runner(recipe: Recipe, device: str, precision: str) -> Runner:
+def _checked_runner(recipe: Recipe, device: str, precision: str, like: object = None) -> Runner:
+    """If `like` is a model, "auto" stands for its device and its precision."""
+    if isinstance(like, Model):
+        device = like.runner.device if device == "auto" else device
+        precision = like.precision if precision == "auto" else precision
+        if Runner(recipe, device, precision) == like.runner:
+            return like.runner
     runner = Runner.checked(recipe, device, precision)
     if recipe.classes and len(recipe.classes) != runner.facts.width:
         raise InputError(
@@ -168,6 +167,106 @@ def load_sentence_encoder(repository: str, device: str = "auto", precision: str 
     """A text encoder with mean pooling, such as MiniLM. Of a model's methods it has `embed_texts`."""
     recipe = specs.pretrained(repository.removeprefix("hf:"), family="sentence")
     return Model(Runner.checked(recipe, device, precision))
+
+
+def vary(model: Model, *, precision: str | None = None, name: str | None = None, **settings: bool | str) -> Model:
+    """The same weights, run in another way. Stored rows that the change does not touch are reused.
+
+    The settings are `lowercase`, `punctuation` (True keeps it), `attention_mask` (True hides SigLIP's padding),
+    `resize` ("crop", "zoom", "squash" or "pad"), `interpolation` ("bicubic" or "bilinear") and `activation` ("gelu" or
+    "quick_gelu"). One that would change nothing is an error.
+    """
+    if precision is not None and precision not in _PRECISIONS:
+        raise unknown("precision", precision, _PRECISIONS)
+    for setting, value in settings.items():
+        if not (values := [each for known, each in CHANGES if known == setting]):
+            raise unknown("setting", setting, [*dict(CHANGES.keys()), "precision"])
+        if value not in values:
+            raise InputError(f"{setting} cannot be {value!r}. Choose from: {', '.join(map(repr, values))}.")
+        if (setting, value) not in _effective_changes(model):
+            raise InputError(
+                f"{setting}={value!r} changes nothing in {model.name}: it runs that way, or has no such setting. "
+                "vlmbook.models.variants(model) lists the changes that apply."
+            )
+    name = name or ", ".join([model.name, *map(CHANGES.__getitem__, settings.items()), *filter(None, [precision])])
+    recipe = replace(model.runner.recipe, name=name, settings=model.runner.recipe.settings | settings)
+    precision = precision or model.precision
+    provenance.note_model(name, revision=recipe.revision, precision=precision, settings=json.dumps(recipe.settings))
+    return _model_on(replace(model.runner, recipe=recipe, precision=precision), like=model)
+
+
+def variants(model: Model) -> list[tuple[str, str, Model]]:
+    """The model under each usual difference between two evaluations that changes it. Each loads when it is used.
+
+    Each comes after its topic, which is "text", "image", "activation" or "precision", and its label.
+    """
+    effective = _effective_changes(model)
+    choices: list[dict[str, Any]] = [{setting: value} for setting, value in effective]
+    if all(change in effective for change in _AS_WRITTEN.items()):
+        choices.append(_AS_WRITTEN)
+    found = []
+    for settings in choices:
+        first, *_ = settings
+        topic = "text" if first in OF_TEXTS else "image" if first in OF_IMAGES else first
+        found.append((topic, " and ".join(CHANGES[change] for change in settings.items()), vary(model, **settings)))
+    other = "bfloat16" if model.precision == "float32" else "float32"
+    return [*found, ("precision", other, vary(model, precision=other))]
+
+
+def _effective_changes(model: Model) -> list[tuple[str, bool | str]]:
+    """Those that alter this model or its inputs."""
+    key = json.dumps(list(CHANGES))
+    flags = model.runner.ask(
+        "variants", key, len(CHANGES), lambda adapter: [adapter.is_changed_by(*c) for c in CHANGES]
+    )
+    return [change for change, flag in zip(CHANGES, flags, strict=True) if flag]
+
+
+def interpolate(
+    a: Model | str, b: Model | str, alpha: float, *, name: str = "", device: str = "auto", precision: str = "auto"
+) -> Model:
+    """A model whose weights are (1 - alpha) of `a`'s plus alpha of `b`'s: WiSE-FT (Wortsman et al., arXiv 2109.01903).
+
+    `a` and `b` are models or specs of one architecture. The mixture has `a`'s preprocessing and, unless they are given,
+    its device and precision.
+    """
+    if not isinstance(alpha, Real) or not 0 <= alpha <= 1:
+        raise InputError(f"alpha is {alpha!r}. Give the second model's share of the weights, from 0 to 1.")
+    first, second = _mixable(a, device), _mixable(b, device)
+    _check_pair(first, second)
+    alpha = round(float(alpha), 9)  # 0.1 * 3 is keyed as 0.3
+    if alpha in (0, 1):  # an end of the path is that checkpoint, whose rows may be stored
+        recipe = second if alpha else first
+    else:
+        members = [member.identity("facts", "float32") for member in (first, second)]
+        revision = hashlib.sha256(json.dumps([members, alpha], sort_keys=True).encode()).hexdigest()
+        mixture = Mixture(first, second, alpha)
+        recipe = replace(first, revision=revision, location="", mixture=mixture, adapted=None, base=None, held=())
+    name = name or f"{1 - alpha:.3g} {first.name} + {alpha:.3g} {second.name} (weights)"
+    recipe = replace(recipe, name=name, source="Weight mixture", classes=first.classes or second.classes)
+    return _model_on(_checked_runner(recipe, device, precision, like=a), like=a)
+
+
+def _mixable(model: Model | str, device: str) -> Recipe:
+    if not isinstance(model, Model | str):
+        raise InputError(f"A {type(model).__name__} cannot be mixed as it is. Give it to vb.load_model first.")
+    return model.runner.recipe if isinstance(model, Model) else _configured(_as_trained(model, device, "auto"))
+
+
+def _check_pair(first: Recipe, second: Recipe) -> None:
+    refusal = f"{first.name} and {second.name} cannot be mixed"
+    if (first.family, first.kind) != (second.family, second.kind):
+        raise InputError(
+            f"{refusal}: they are different kinds of model, or from different libraries. "
+            "Give a checkpoint and one that was fine-tuned from it."
+        )
+    if first.settings != second.settings:
+        raise InputError(f"{refusal}: they were varied in different ways. Mix them first, then vary the mixture.")
+    if first.classes and second.classes and first.classes != second.classes:
+        raise InputError(
+            f"{refusal}: the first's classes are {listed(first.classes)}, and the second's {listed(second.classes)}. "
+            "Give both a head for the same classes, in the same order."
+        )
 
 
 def as_model(model: object) -> Model:
@@ -207,16 +306,11 @@ class _Embedder:
     def embed_images(self, paths: Iterable[PathLike], *, border: int = 0) -> np.ndarray:
         if border:
             raise InputError(f"{self.name} cannot crop a border. Use a protocol without one, or vb.load_model.")
-        return _unit(self.inner.embed_images(list(paths)))
+        return unit_rows(self.inner.embed_images(list(paths)))
 
     def embed_texts(self, texts: Iterable[str]) -> np.ndarray:
-        return _unit(self.inner.embed_texts(list(texts)))
+        return unit_rows(self.inner.embed_texts(list(texts)))
 
     def score_pairs(self, paths: Iterable[PathLike], texts: Iterable[str]) -> np.ndarray:
         (image, images), (text, distinct) = (pd.factorize(np.array(list(each), object)) for each in (paths, texts))
         return np.einsum("ij,ij->i", self.embed_images(images)[image], self.embed_texts(distinct)[text])
-
-
-def _unit(rows: ArrayLike) -> np.ndarray:
-    array = np.asarray(rows, np.float32)
-    return array / np.linalg.norm(array, axis=1, keepdims=True).clip(min=1e-12)

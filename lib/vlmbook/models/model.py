@@ -16,7 +16,7 @@ import pandas as pd
 from vlmbook.data import MAX_CAPTION_CHARS
 from vlmbook.data.files import PathLike, existing_file, file_hash
 from vlmbook.data.provenance import cores
-from vlmbook.engine.store import digest_keys, keys_of, text_keys
+from vlmbook.engine.store import BLOCK_ROWS, digest_keys, keys_of, text_keys
 from vlmbook.errors import InputError
 from vlmbook.models.recipe import MOST_LAYERS, Kind, Prompt, Work
 from vlmbook.models.runner import Runner, stored_rows
@@ -25,40 +25,11 @@ Item = TypeVar("Item")
 
 _PAIRS_AT_ONCE = 65_536
 _FILES_AT_ONCE = 128
-_CACHED_ROWS = 256  # few enough to stay in the processor's cache
 
 log = logging.getLogger("vlmbook")
 
 
-class _Stored:
-    def __init__(self, runner: Runner) -> None:
-        self.runner = runner
-        self.name, self.revision, self.precision = runner.recipe.name, runner.recipe.revision, runner.precision
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name}, revision {self.revision[:10]}, {self.precision}>"
-
-    def _text_rows(self, texts: list[str]) -> np.ndarray:
-        """Each text's row, with a last column that says whether the text was cut to fit."""
-        return stored_rows([self.runner], Work("texts", text_keys(texts), texts))[0]
-
-    def _embedded(self, texts: Iterable[str]) -> np.ndarray:
-        rows = self._text_rows(checked_texts(texts))
-        self._report_truncation(rows[:, -1] > 0)
-        return _without_last_column(rows)
-
-    def _report_truncation(self, cut: np.ndarray) -> None:
-        if cut.any():
-            log.warning(f"{self.name}: {cut.sum():,} of {len(cut):,} texts were truncated to fit its context.")
-
-    def truncated(self, texts: Iterable[str]) -> np.ndarray:
-        """Whether each text is longer than the model's context, so that the model sees only its start."""
-        texts = checked_texts(texts)
-        starts = range(0, max(1, len(texts)), _PAIRS_AT_ONCE)
-        return np.concatenate([self._text_rows(texts[i : i + _PAIRS_AT_ONCE])[:, -1] > 0 for i in starts])
-
-
-class Model(_Stored):
+class Model:
     """A model from `load_model`.
 
     `kind` is "dual" for one that scores by cosine, "pair" for a matching head, "generative", "classifier", "encoder"
@@ -66,8 +37,8 @@ class Model(_Stored):
     """
 
     def __init__(self, runner: Runner) -> None:
-        super().__init__(runner)
-        recipe = runner.recipe
+        self.runner, recipe = runner, runner.recipe
+        self.name, self.revision, self.precision = recipe.name, recipe.revision, runner.precision
         self.source, self.kind, self.classes = recipe.source, recipe.kind, recipe.classes
 
     @cached_property
@@ -85,9 +56,7 @@ class Model(_Stored):
         `border` pixels are first cropped from each side.
         """
         if self.kind in ("classifier", "encoder"):
-            features = self.embed_layers(paths, border=border)[-1]
-            return features / np.linalg.norm(features, axis=1, keepdims=True).clip(min=1e-12)
-        self._require("embed images", "dual", "pair")
+            return unit_rows(self.embed_layers(paths, border=border)[-1])
         return embed_together([self], paths, border=border)[0]
 
     def embed_layers(self, paths: Iterable[PathLike], *, border: int = 0) -> list[np.ndarray]:
@@ -102,8 +71,16 @@ class Model(_Stored):
 
     def embed_texts(self, texts: Iterable[str]) -> np.ndarray:
         """Unit rows of float32, in input order."""
-        self._require("embed texts", "dual", "pair", "text")
-        return self._embedded(texts)
+        self._require("embed texts", "dual", "pair", "text", "language")
+        rows = self._text_rows(checked_texts(texts))
+        self._report_truncation(rows[:, -1] > 0)
+        return _without_last_column(rows)
+
+    def truncated(self, texts: Iterable[str]) -> np.ndarray:
+        """Whether each text is longer than the model's context, so that the model sees only its start."""
+        texts = checked_texts(texts)
+        starts = range(0, max(1, len(texts)), _PAIRS_AT_ONCE)
+        return np.concatenate([self._text_rows(texts[i : i + _PAIRS_AT_ONCE])[:, -1] > 0 for i in starts])
 
     def classify(self, paths: Iterable[PathLike], *, border: int = 0) -> np.ndarray:
         """A classifier's logits, a row for each image."""
@@ -132,16 +109,27 @@ class Model(_Stored):
             part = order[start : start + _PAIRS_AT_ONCE]
             rows = self._text_rows([texts[index] for index in part.tolist()])
             cut[part] = rows[:, -1]
-            for i in range(0, len(part), _CACHED_ROWS):
-                some = part[i : i + _CACHED_ROWS]
-                scores[some] = np.einsum("ij,ij->i", rows[i : i + _CACHED_ROWS, :-1], embedded[which[some]])
+            for i in range(0, len(part), BLOCK_ROWS):
+                some = part[i : i + BLOCK_ROWS]
+                scores[some] = np.einsum("ij,ij->i", rows[i : i + BLOCK_ROWS, :-1], embedded[which[some]])
         self._report_truncation(cut)
         return scores, cut
+
+    def _text_rows(self, texts: list[str]) -> np.ndarray:
+        """Each text's row, with a last column that says whether the text was cut to fit."""
+        return stored_rows([self.runner], Work("texts", text_keys(texts), texts))[0]
+
+    def _report_truncation(self, cut: np.ndarray) -> None:
+        if cut.any():
+            log.warning(f"{self.name}: {cut.sum():,} of {len(cut):,} texts were truncated to fit its context.")
 
     def _require(self, action: str, *kinds: str) -> None:
         if self.kind not in kinds:
             kind = "an image encoder" if self.kind == "encoder" else f"a {self.kind} model"
             raise InputError(f"{self.name} is {kind} and cannot {action}. Use a {kinds[0]} model.")
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}, revision {self.revision[:10]}, {self.precision}>"
 
     def _repr_html_(self) -> str:
         from vlmbook.display.render import table_html
@@ -150,13 +138,13 @@ class Model(_Stored):
         return table_html(pd.DataFrame([facts | {"revision": self.revision[:10], "precision": self.precision}]))
 
 
-class LanguageModel(_Stored):
+class LanguageModel(Model):
     def perplexity(self, texts: Iterable[str]) -> np.ndarray:
         """Each text's perplexity for each token, the first token included: it follows the start-of-text token."""
         texts = checked_texts(texts)
         if "" in texts:
             raise InputError(f"Text {texts.index('')} is empty, so it has no perplexity. Leave it out.")
-        return np.exp(self._embedded(texts)[:, 0].astype(float))
+        return np.exp(self.embed_texts(texts)[:, 0].astype(float))
 
 
 def embed_together(models: Sequence[Model], paths: Iterable[PathLike], *, border: int = 0) -> list[np.ndarray]:
@@ -164,12 +152,15 @@ def embed_together(models: Sequence[Model], paths: Iterable[PathLike], *, border
 
     On a cluster, the shards of all the models are queued at once.
     """
+    for model in models:
+        model._require("embed images", "dual", "pair", "classifier", "encoder")
     return stored_rows([model.runner for model in models], image_work(paths, border))
 
 
 def image_work(paths: Iterable[PathLike], border: int) -> Work:
     """Paths become strings, which are keyed and sent to a worker several times faster."""
-    files = list(map(_absolute, _many(paths, "paths")))
+    names = map(os.fspath, _many(paths, "paths"))
+    files = [name if name.startswith("/") else str(existing_file(name).absolute()) for name in names]
     try:
         digests = _digests(files)
     except OSError:
@@ -191,16 +182,11 @@ def _digests(files: list[str]) -> str:
         return first + "".join(pool.map(joined, range(_FILES_AT_ONCE, len(files), _FILES_AT_ONCE)))
 
 
-def _absolute(path: PathLike) -> str:
-    name = os.fspath(path)
-    return name if name.startswith("/") else str(existing_file(path).absolute())
-
-
 def pair_work(kind: Kind, paths: Iterable[PathLike], texts: list[str], prompt: Prompt | None = None) -> Work:
     which, distinct = _distinct_paths(paths, texts)
     images = image_work(distinct, 0)
     both_keys = np.stack([images.keys[which], text_keys(texts)], axis=1)
-    pairs = [(images.paths[index], text) for index, text in zip(which.tolist(), texts, strict=True)]
+    pairs = [(images.items[index], text) for index, text in zip(which.tolist(), texts, strict=True)]
     return Work(kind, keys_of(map(bytes, both_keys)), pairs, prompt=prompt)
 
 
@@ -216,12 +202,17 @@ def _distinct_paths(paths: Iterable[PathLike], texts: list[str]) -> tuple[np.nda
     return pd.factorize(np.array(one_for_each(paths, texts), dtype=object), use_na_sentinel=False)
 
 
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    rows = np.asarray(rows, np.float32)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
+
+
 def _without_last_column(rows: np.ndarray) -> np.ndarray:
     """Contiguous rows in the same memory. Touching as much new memory takes longer than a GPU takes to embed them."""
     count, width = len(rows), rows.shape[1] - 1
     packed = rows.reshape(-1)[: count * width].reshape(count, width)
-    for start in range(0, count, _CACHED_ROWS):
-        packed[start : start + _CACHED_ROWS] = rows[start : start + _CACHED_ROWS, :-1]
+    for start in range(0, count, BLOCK_ROWS):
+        packed[start : start + BLOCK_ROWS] = rows[start : start + BLOCK_ROWS, :-1]
     return packed
 
 

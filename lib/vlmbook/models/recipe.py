@@ -1,10 +1,10 @@
-"""A model's exact weights and settings, and which of them key its rows in the store."""
+"""What keys a row in the store, and travels to a worker: a model's exact weights and settings, and its work."""
 
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,46 +12,34 @@ from vlmbook.data.files import existing_file, file_hash
 from vlmbook.errors import InputError
 
 Kind = Literal["images", "texts", "pairs", "answers", "choices"]
-Pair = tuple[str, str]  # an image's path and a text
+Settings = dict[str, bool | str]
+Options = dict[str, Any]  # JSON
 
 NO_IMAGE = ""  # in place of a path, when a generative model answers blind
 MOST_LAYERS = 5  # of pooled features, the last included
 SHARD_INDEX = ".metadata"  # of a checkpoint that torch.distributed saved as a folder
 
-Settings = dict[str, bool | str]
-Options = dict[str, Any]  # JSON
-
-# Where two evaluations of the same weights usually differ: each setting's topic, and what its values are called.
-SETTINGS: dict[str, tuple[str, dict[bool | str, str]]] = {
-    "punctuation": ("text", {True: "punctuation kept", False: "punctuation removed"}),
-    "lowercase": ("text", {False: "capitals kept", True: "text lower-cased"}),
-    "attention_mask": ("text", {True: "padding masked"}),
-    "resize": (
-        "image",
-        {
-            "crop": "short side resized, centre cropped",
-            "zoom": "central 87.5% cropped",
-            "squash": "squashed without cropping",
-            "pad": "padded without cropping",
-        },
-    ),
-    "interpolation": ("image", {"bicubic": "bicubic resizing", "bilinear": "bilinear resizing"}),
-    "activation": ("activation", {"gelu": "GELU", "quick_gelu": "QuickGELU"}),
+# Where two evaluations of the same weights usually differ: each setting and value, and what that is called.
+CHANGES: dict[tuple[str, bool | str], str] = {
+    ("punctuation", True): "punctuation kept",
+    ("punctuation", False): "punctuation removed",
+    ("lowercase", False): "capitals kept",
+    ("lowercase", True): "text lower-cased",
+    ("attention_mask", True): "padding masked",
+    ("resize", "crop"): "short side resized, centre cropped",
+    ("resize", "zoom"): "central 87.5% cropped",
+    ("resize", "squash"): "squashed without cropping",
+    ("resize", "pad"): "padded without cropping",
+    ("interpolation", "bicubic"): "bicubic resizing",
+    ("interpolation", "bilinear"): "bilinear resizing",
+    ("activation", "gelu"): "GELU",
+    ("activation", "quick_gelu"): "QuickGELU",
 }
-OF_INPUTS = ("punctuation", "lowercase", "resize", "interpolation")  # the others change the network
+OF_TEXTS, OF_IMAGES = ("punctuation", "lowercase", "attention_mask"), ("resize", "interpolation")
 SIGLIP_TEXT: Settings = {"lowercase": True, "punctuation": False}  # as it was trained
-CHANGES = [(setting, value) for setting, (_, values) in SETTINGS.items() for value in values]
 
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".pth", ".txt", ".model", ".jinja", ".distcp", SHARD_INDEX)
-_KINDS = {
-    "timm": "classifier",
-    "classifier": "classifier",
-    "network": "classifier",
-    "sentence": "text",
-    "generative": "generative",
-}
-# The settings that leave each kind of row as it was.
-_IDLE_SETTINGS = {"images": ("lowercase", "punctuation", "attention_mask"), "texts": ("resize", "interpolation")}
+_KINDS = {"timm": "classifier", "network": "classifier", "sentence": "text"}
 
 
 class Mixture(NamedTuple):
@@ -105,11 +93,13 @@ class Recipe:
     def kind(self) -> str:
         if self.matching_head:
             return "pair"
+        if self.family in ("classifier", "generative", "language"):
+            return self.family
         return "encoder" if self.headless else _KINDS.get(self.family, "dual")
 
     def identity(self, kind: str, precision: str) -> Options:
         """All that changes this model's rows of one kind: "images", "texts", "pairs" or "facts"."""
-        idle = _IDLE_SETTINGS.get(kind, ())
+        idle = {"images": OF_TEXTS, "texts": OF_IMAGES}.get(kind, ())
         settings = {name: value for name, value in self.settings.items() if name not in idle}
         view = {"layers": MOST_LAYERS} if self.layers else {}
         return {
@@ -135,10 +125,6 @@ class Recipe:
             raise InputError(f"{self.location} has changed since load_model read it. Load the model again.")
 
 
-def is_model_file(name: str) -> bool:
-    return name.endswith(_MODEL_FILES)
-
-
 def is_sharded(path: Path) -> bool:
     return (path / SHARD_INDEX).is_file()
 
@@ -147,7 +133,7 @@ def local_revision(path: Path) -> str:
     """The SHA-256 of a checkpoint, or of the listing of a folder's model files."""
     if not path.is_dir():
         return file_hash(existing_file(path))
-    files = sorted(file for file in path.iterdir() if is_model_file(file.name) and file.is_file())
+    files = sorted(file for file in path.iterdir() if file.name.endswith(_MODEL_FILES) and file.is_file())
     listing = "".join(f"{file_hash(file)} {file.name}\n" for file in files)
     return hashlib.sha256(listing.encode()).hexdigest()
 
@@ -170,20 +156,10 @@ class Work:
 
     kind: Kind
     keys: np.ndarray
-    items: list[str] | list[Pair]
+    items: list[Any]
     border: int = 0
     prompt: Prompt | None = None
     choices: tuple[str, ...] = ()  # the texts that are scored for every image
-
-    @property
-    def paths(self) -> list[str]:
-        return cast(list[str], self.items)
-
-    texts = paths
-
-    @property
-    def pairs(self) -> list[Pair]:
-        return cast(list[Pair], self.items)
 
     @property
     def settings(self) -> dict[str, object]:
@@ -194,8 +170,7 @@ class Work:
         return asdict(self.prompt) | ({"choices": choices} if self.choices else {})
 
     def take(self, indices: np.ndarray) -> "Work":
-        items = self.items
-        return replace(self, keys=self.keys[indices], items=[items[index] for index in indices.tolist()])  # type: ignore[arg-type]
+        return replace(self, keys=self.keys[indices], items=[self.items[index] for index in indices.tolist()])
 
     def in_order(self, wanted: np.ndarray) -> np.ndarray:
         """These indices, sorted so that an image's pairs stand together, and so do texts that start alike."""
@@ -204,8 +179,8 @@ class Work:
     def shards(self, ends: list[int]) -> list["Work"]:
         """The work in order, cut at these places, or just after them so that no image is looked at twice."""
         order = self.in_order(np.arange(len(self.keys)))
-        if self.kind in ("pairs", "answers") and self.pairs[0][0] != NO_IMAGE:
-            images = np.array([self.pairs[index][0] for index in order.tolist()], object)
+        if self.kind in ("pairs", "answers") and self.items[0][0] != NO_IMAGE:
+            images = np.array([self.items[index][0] for index in order.tolist()], object)
             image_ends = np.append(np.flatnonzero(images[1:] != images[:-1]) + 1, len(order))
             ends = np.unique(image_ends[np.searchsorted(image_ends, ends)]).tolist()
         return [self.take(part) for part in np.split(order, ends[:-1])]

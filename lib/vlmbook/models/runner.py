@@ -3,10 +3,10 @@
 import threading
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +20,8 @@ from vlmbook.models.recipe import Recipe, Work
 
 if TYPE_CHECKING:
     from vlmbook.models.adapters.base import Adapter
+
+Question = Callable[["Adapter"], Sequence[float]]
 
 # The most that one Dask task holds.
 _SHARD_ITEMS = {"images": 2048, "texts": 32_768, "pairs": 8192, "answers": 8192, "choices": 64}
@@ -44,39 +46,43 @@ class Runner:
 
     @classmethod
     def checked(cls, recipe: Recipe, device: str, precision: str) -> "Runner":
-        wide_range = recipe.family in ("qwen3_vl", "language", "generative")
-        if recipe.portable and cluster.has_cluster():  # the workers' hardware decides, not this machine's
-            precision = cluster.on_a_worker(_settle, device, precision, wide_range)
-        else:
-            precision = _settle(device, precision, wide_range)
+        from vlmbook.engine.hardware import choose_precision
+
         runner = cls(recipe, device, precision)
+        choose = partial(choose_precision, precision, device, recipe.family in ("qwen3_vl", "language", "generative"))
+        runner.precision = cluster.on_a_worker(choose) if runner.is_remote else choose()  # by the hardware that runs it
         runner.facts  # noqa: B018 - loads weights that the store has never seen, so that bad ones fail here
-        provenance.note_model(recipe.name, revision=recipe.revision, precision=precision)
+        provenance.note_model(recipe.name, revision=recipe.revision, precision=runner.precision)
         return runner
 
     @cached_property
     def adapter(self) -> "Adapter":
         from vlmbook.models.adapters import build
 
-        _make_room(self)
+        # Put away the weights that were loaded longest ago, so that a list of many checkpoints fits in memory.
+        _loaded.append(weakref.ref(self))
+        if len(_loaded) > _MOST_LOADED and (oldest := _loaded.popleft()()):
+            vars(oldest).pop("adapter", None)
         return build(self.recipe, self.device, self.precision)
 
     @property
     def is_remote(self) -> bool:
         """Whether its work goes to a cluster's workers."""
-        return self.recipe.portable and self.root is None and cluster.has_cluster()
+        return self.recipe.portable and self.root is None and cluster.current_client() is not None
 
     @cached_property
     def facts(self) -> Facts:
-        partition, key, row = self.partition("facts"), text_keys(["facts"]), np.zeros((1, 2), np.float32)
-        if not partition.read(key, row).all():
-            if self.is_remote:
-                row[0] = cluster.on_a_worker(_remote_facts, self.order())
-            else:
-                row[0] = self.adapter.width, self.adapter.logit_scale
+        width, logit_scale = self.ask("facts", "facts", 2, lambda adapter: [adapter.width, adapter.logit_scale])
+        return Facts(int(width), float(logit_scale))
+
+    def ask(self, kind: str, key: str, count: int, question: Question) -> np.ndarray:
+        """A few numbers that only the loaded model can tell. They are stored, so that a rerun loads no weights."""
+        partition, keys, row = self.partition(kind), text_keys([key]), np.zeros((1, count), np.float32)
+        if not partition.read(keys, row).all():
+            row[0] = cluster.on_a_worker(_answer, self.order(), question) if self.is_remote else question(self.adapter)
             with suppress(StorageError):  # reported when there is real work to save
-                partition.write(key, row)
-        return Facts(int(row[0, 0]), float(row[0, 1]))
+                partition.write(keys, row)
+        return row[0]
 
     def partition(self, kind: str, border: int = 0, **settings: object) -> Partition:
         identity = self.recipe.identity(kind, self.precision) | {"border": border} | settings
@@ -94,20 +100,8 @@ class Runner:
 
 
 _loaded: deque[weakref.ref[Runner]] = deque()
-
-
-def _make_room(runner: Runner) -> None:
-    """Put away the weights that were loaded longest ago, so that a list of many checkpoints fits in memory."""
-    _loaded.append(weakref.ref(runner))
-    if len(_loaded) > _MOST_LOADED and (oldest := _loaded.popleft()()) and oldest is not runner:
-        vars(oldest).pop("adapter", None)
-
-
-def _settle(device: str, precision: str, wide_range: bool) -> str:
-    from vlmbook.engine.hardware import choose_device, choose_precision
-
-    choose_device(device)
-    return choose_precision(precision, device, wide_range)
+_resident: list[Runner] = []  # the one model that a worker holds
+_one_task = threading.Lock()  # a worker may have several threads, but torch uses all its cores for one batch
 
 
 def stored_rows(runners: Sequence[Runner], work: Work) -> list[np.ndarray]:
@@ -123,9 +117,7 @@ def stored_rows(runners: Sequence[Runner], work: Work) -> list[np.ndarray]:
         for i in away:
             lacking[i] = ~partitions[i].read(keys, tables[i], first)
             if lacking[i].any():
-                raise InputError(
-                    f"The workers' results are not in {store_dir()}. Set VLMBOOK_CACHE to a shared folder."
-                )
+                raise InputError(f"The workers' rows are not in {store_dir()}. Set VLMBOOK_CACHE to a shared folder.")
 
     if here := [i for i in range(len(runners)) if lacking[i].any()]:
         from vlmbook.models.compute import Job, compute
@@ -141,19 +133,8 @@ def _compute_on_cluster(wanted: Sequence[tuple[Runner, Work]]) -> None:
     kind, jobs = wanted[0][1].kind, []
     cuts = cluster.shard_ends([len(work.keys) for _, work in wanted], cluster.worker_count(), _SHARD_ITEMS[kind])
     for (runner, work), ends in zip(wanted, cuts, strict=True):  # model by model, so a worker seldom changes weights
-        jobs += [(_TaskInput(runner.order(), shard),) for shard in work.shards(ends)]
-    cluster.run_all(_remote_work, jobs, kind)
-
-
-class _TaskInput:
-    """One task's input, as a single object, which Dask sends without searching it for futures."""
-
-    def __init__(self, runner: Runner, work: Work) -> None:
-        self.runner, self.work = runner, work
-
-
-_resident: list[Runner] = []  # the one model that this worker holds
-_one_task = threading.Lock()  # a worker may have several threads, but torch uses all its cores for one batch
+        jobs += [partial(_store, runner.order(), shard) for shard in work.shards(ends)]
+    cluster.run_all(jobs, kind)
 
 
 def _residing(runner: Runner) -> Runner:
@@ -162,11 +143,11 @@ def _residing(runner: Runner) -> Runner:
     return _resident[0]
 
 
-def _remote_facts(runner: Runner) -> Facts:
+def _answer(runner: Runner, question: Question) -> Sequence[float]:
     with _one_task:
-        return _residing(runner).facts
+        return question(_residing(runner).adapter)
 
 
-def _remote_work(task: _TaskInput) -> None:
+def _store(runner: Runner, work: Work) -> None:
     with _one_task:
-        stored_rows([_residing(task.runner)], task.work)
+        stored_rows([_residing(runner)], work)

@@ -12,7 +12,7 @@ from vlmbook.data.files import bundled, existing_file, file_hash
 from vlmbook.data.manifests import MODEL_REGISTRY, read_yaml
 from vlmbook.errors import InputError, unknown
 from vlmbook.models import hub, training_logs
-from vlmbook.models.configs import OPEN_CLIP_CONFIG, holds_model, pretrained
+from vlmbook.models.hub import OPEN_CLIP_CONFIG, holds_model, pretrained
 from vlmbook.models.recipe import Options, Recipe, is_sharded, local_revision
 
 _FORMS = (
@@ -86,9 +86,10 @@ def expand(spec: str) -> list[str]:
     start, folder = _split_local(spec) or ("", None)
     if folder is None or not folder.is_dir() or is_sharded(folder):
         return [spec]
-    if start.endswith("/"):
-        paths = _checkpoint_files(folder)
-    elif not (paths := _checkpoint_folders(folder)):
+    if start.endswith("/"):  # open_clip's, timm's or Lightning's files, or FSDP's sharded folders
+        found = (folder / "checkpoints" if (folder / "checkpoints").is_dir() else folder).glob("[!.]*")
+        paths = sorted(path for path in found if is_sharded(path) or (path.suffix in CHECKPOINTS and path.is_file()))
+    elif holds_model(folder) or not (paths := sorted(filter(holds_model, folder.glob("[!.]*/")))):
         return [spec]
     return [f"{name}={start}{path}" for name, path in _named(folder, paths, split_name(spec)[0]).items()]
 
@@ -101,10 +102,8 @@ def resolve(spec: str) -> Recipe:
         recipe = _registered(spec, **registry()[spec])
     elif scheme == "timm":
         recipe = _timm(rest)
-    elif scheme == "hf":
-        recipe = pretrained(rest)
-    elif scheme == "generative":
-        recipe = pretrained(rest, family="generative")
+    elif scheme in ("hf", "generative"):
+        recipe = pretrained(rest, family=None if scheme == "hf" else scheme)
     elif rest.startswith(("hf-hub:", "local-dir:")):
         recipe = pretrained(rest.partition(":")[2], family="open_clip")
     else:
@@ -136,7 +135,7 @@ def _registered(
         return Recipe(name, "open_clip", file_hash(path), str(path), options, source)
     assert repository is not None
     if "architecture" in options:
-        commit = hub.file(repository, str(options.get("file", OPEN_CLIP_CONFIG)), revision).parent.name
+        commit = hub.first_file(repository, [str(options.get("file", OPEN_CLIP_CONFIG))], revision).parent.name
         return Recipe(name, "open_clip", commit, repository, options, source)
     recipe = pretrained(repository, revision)
     return replace(recipe, name=name, source=source, matching_head=matching_head, options=recipe.options | options)
@@ -171,23 +170,13 @@ def _open_clip(architecture: str, weights: str) -> Recipe:
     if not tag.get("hf_hub"):
         from open_clip import download_pretrained
 
-        path = Path(hub.reaching(name, lambda: download_pretrained(tag)))
+        with hub.reaching(name):
+            path = Path(download_pretrained(tag))
         return Recipe(name, "open_clip", file_hash(path), str(path.absolute()), options)
     repository, _, file = tag["hf_hub"].rpartition("/")
     options |= {"file": file} if file else {}
-    return Recipe(name, "open_clip", hub.file(repository, file or OPEN_CLIP_CONFIG).parent.name, repository, options)
-
-
-def _checkpoint_files(folder: Path) -> list[Path]:
-    """open_clip's, timm's or Lightning's checkpoints. FSDP's sharded ones are folders."""
-    folder = folder / "checkpoints" if (folder / "checkpoints").is_dir() else folder
-    paths = folder.glob("[!.]*")
-    return sorted(path for path in paths if is_sharded(path) or (path.suffix in CHECKPOINTS and path.is_file()))
-
-
-def _checkpoint_folders(folder: Path) -> list[Path]:
-    """The models that transformers' Trainer saved along the way, unless the folder is a model itself."""
-    return [] if holds_model(folder) else sorted(filter(holds_model, folder.glob("[!.]*/")))
+    commit = hub.first_file(repository, [file or OPEN_CLIP_CONFIG]).parent.name
+    return Recipe(name, "open_clip", commit, repository, options)
 
 
 def _named(folder: Path, paths: list[Path], run: str | None) -> dict[str, Path]:

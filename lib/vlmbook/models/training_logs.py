@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from vlmbook.data.manifests import read_yaml
 from vlmbook.errors import InputError, unknown
-from vlmbook.models import hub
-from vlmbook.models.configs import CLASS_LIST, OPEN_CLIP_CONFIG, read_classes, read_config
+from vlmbook.models.hub import CLASS_LIST, OPEN_CLIP_CONFIG, first_file, read_classes, read_config
 from vlmbook.models.recipe import Options, Recipe
 
 AS_LOGGED = "auto"  # in place of an architecture
@@ -21,13 +20,6 @@ PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")
 _SIZES = ("force_image_size", "force_context_length")
 _UNDERSTOOD = (*_SIZES, "force_quick_gelu", "force_custom_text", "force_patch_dropout")
 _TIMM_PREPROCESSING = ("input_size", "img_size", "crop_pct", "mean", "std", "interpolation")
-
-
-class Run(NamedTuple):
-    """How open_clip built the model that it trained."""
-
-    options: Options
-    base: Recipe | None = None  # the repository or folder whose config it was built from
 
 
 class _Params(NamedTuple):
@@ -43,14 +35,17 @@ class _Params(NamedTuple):
             raise InputError(f"{self.path}: {name} is {text!r}. Give a number or a list, as training did.") from None
 
 
-def open_clip_run(checkpoint: Path, architecture: str) -> Run:
-    """From the files beside a checkpoint or, without any, from the parent that `ARCH@TAG` names."""
+def open_clip_run(checkpoint: Path, architecture: str) -> tuple[Options, Recipe | None]:
+    """How open_clip built the model that it trained, and the repository or folder whose config it used, if any.
+
+    This comes from the files beside the checkpoint or, without any, from the parent that `ARCH@TAG` names.
+    """
     params = _read_params(checkpoint)
     architecture, _, parent = architecture.partition("@")
     if params is None:
         if architecture == AS_LOGGED:
             raise InputError(f"{checkpoint} has no params.txt beside it or its folder. Name its architecture.")
-        return Run(_as_tuned_from(architecture, parent or NO_PARENT))
+        return _as_tuned_from(architecture, parent or NO_PARENT), None
     if parent:
         raise InputError(f"{params.path} says how {checkpoint.name} was trained. Leave out @{parent}.")
     if params.path.name == OPEN_CLIP_CONFIG and architecture == _plain(architecture):
@@ -77,14 +72,14 @@ def open_clip_run(checkpoint: Path, architecture: str) -> Run:
         trained = forced or logged.endswith("-quickgelu")
         if architecture == AS_LOGGED:
             architecture = _plain(logged) + "-quickgelu" * trained
-        elif _plain(logged) != _plain(architecture):
-            found = _renamed(found, logged, architecture, f"{checkpoint} (see {params.path})")
+        elif _plain(logged) != _plain(architecture) and _is_open_clips(logged):
+            raise InputError(f"{checkpoint} was trained as {logged}. Use that in place of {architecture}.")
         found["architecture"] = architecture
         if "pretrained" in given:
             found["tuned_from"] = given["pretrained"]
     if architecture != AS_LOGGED:
         check_activation(f"{checkpoint} (see {params.path})", architecture, trained=trained)
-    return Run(found, base)
+    return found, base
 
 
 def _read_params(checkpoint: Path) -> _Params | None:
@@ -146,7 +141,7 @@ def _starting_point(params: _Params) -> tuple[Recipe, bool]:
     """The model that `--model hf-hub:...` or `local-dir:...` named, and whether it uses QuickGELU."""
     scheme, _, location = params.given["model"].partition(":")
     if scheme == "hf-hub":
-        path = hub.file(location, OPEN_CLIP_CONFIG)
+        path = first_file(location, [OPEN_CLIP_CONFIG])
     else:
         path = Path(location).expanduser().absolute() / OPEN_CLIP_CONFIG
         location = str(path.parent)
@@ -162,21 +157,11 @@ def _plain(architecture: str) -> str:
     return architecture.removesuffix("-quickgelu")
 
 
-def _renamed(found: Options, logged: str, named: str, weights: str) -> Options:
-    """Another name may stand for the logged model at its forced size, as ViT-L-14-336 does, but for no other model.
-
-    Two models whose weights have the same shapes can differ in their heads, pooling or tokenizer.
-    """
+def _is_open_clips(architecture: str) -> bool:
+    """Any other is a config of the user's own, for which they must name one that is built alike."""
     import open_clip
 
-    theirs, ours = open_clip.get_model_config(logged), open_clip.get_model_config(named)
-    if theirs is None or ours is None:  # a config of the user's own
-        return found
-    if "force_image_size" in found:
-        theirs["vision_cfg"]["image_size"] = found["force_image_size"]
-    if theirs | {"quick_gelu": None} != ours | {"quick_gelu": None}:
-        raise InputError(f"{weights} was trained as {logged}. Use that in place of {named}.")
-    return {key: value for key, value in found.items() if key != "force_image_size"}
+    return architecture in open_clip.list_models()
 
 
 def check_activation(weights: str, architecture: str, *, trained: bool) -> None:

@@ -13,18 +13,15 @@ from torch import Tensor, nn
 
 from vlmbook.engine.hardware import Runtime
 from vlmbook.errors import InputError
-from vlmbook.models.adapters import lora
 from vlmbook.models.adapters.base import Adapter, Parts, probe_pixels
-from vlmbook.models.adapters.checkpoints import misfits
+from vlmbook.models.adapters.checkpoints import misfits, with_adapter
 from vlmbook.models.adapters.classifiers import Network, Timm, TransformersClassifier, TransformersEncoder, pool_layers
 from vlmbook.models.adapters.dual_encoders import Blip, DualEncoder
 from vlmbook.models.adapters.generative import Generative
 from vlmbook.models.adapters.language import CausalLanguageModel, QwenEmbedding, SentenceEncoder
-from vlmbook.models.adapters.openclip import OpenClip
-from vlmbook.models.recipe import OF_INPUTS, Mixture, Recipe
+from vlmbook.models.recipe import Mixture, Recipe
 
 _FAMILIES: dict[str, type[Adapter]] = {
-    "open_clip": OpenClip,
     "dual_encoder": DualEncoder,
     "blip": Blip,
     "qwen3_vl": QwenEmbedding,
@@ -37,6 +34,7 @@ _FAMILIES: dict[str, type[Adapter]] = {
     "language": CausalLanguageModel,
     "sentence": SentenceEncoder,
 }
+_OF_INPUTS = ("punctuation", "lowercase", "resize", "interpolation")  # the other settings change the network
 _COLLECT_FROM = 2**27  # bytes of weights. A collection takes half a second, far longer than a small model's loading
 _alive: WeakSet[Adapter] = WeakSet()
 
@@ -45,12 +43,12 @@ log = logging.getLogger("vlmbook")
 
 def build(recipe: Recipe, device: str, precision: str, parts: Parts | None = None) -> Adapter:
     """Load a recipe's weights, unless `parts` already holds them, tune them for the hardware, and try them."""
-    if parts is None and not recipe.settings.keys().isdisjoint(OF_INPUTS):
+    if parts is None and not recipe.settings.keys().isdisjoint(_OF_INPUTS):
         return _sharing_weights(recipe, device, precision)
     if sum(adapter.weight_bytes for adapter in _alive) > _COLLECT_FROM:
         gc.collect()  # an adapter's closures refer back to it, so one that was put away still holds its weights
     runtime = Runtime.of(device, precision)
-    adapter = _FAMILIES[recipe.family](recipe, runtime)
+    adapter = _family(recipe)(recipe, runtime)
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         network, *others = parts or _load(recipe, runtime)
         if "activation" in recipe.settings:
@@ -65,9 +63,17 @@ def build(recipe: Recipe, device: str, precision: str, parts: Parts | None = Non
     return adapter
 
 
+def _family(recipe: Recipe) -> type[Adapter]:
+    if recipe.family != "open_clip":
+        return _FAMILIES[recipe.family]
+    from vlmbook.models.adapters.openclip import OpenClip  # its library takes seconds to import
+
+    return OpenClip
+
+
 def _sharing_weights(recipe: Recipe, device: str, precision: str) -> Adapter:
     """Models that differ only in how they prepare their inputs use one copy of the network."""
-    of_network = {name: value for name, value in recipe.settings.items() if name not in OF_INPUTS}
+    of_network = {name: value for name, value in recipe.settings.items() if name not in _OF_INPUTS}
     plain, runtime = replace(recipe, settings=of_network), Runtime.of(device, precision)
     same = (each for each in _alive if each.runtime == runtime and replace(each.recipe, name=plain.name) == plain)
     twin = copy.copy(next(same, None) or build(plain, device, precision))
@@ -85,8 +91,8 @@ def _load(recipe: Recipe, runtime: Runtime) -> Parts:
     recipe.check_unchanged()
     if recipe.adapted and recipe.family in ("open_clip", "timm"):  # transformers' are adapted in `pretrained.network`
         network, *others = _load(recipe.adapted.base, runtime)
-        return lora.applied(network, recipe.adapted.adapter), *others
-    return _FAMILIES[recipe.family].load(recipe, runtime)
+        return with_adapter(network, recipe.adapted.adapter), *others
+    return _family(recipe).load(recipe, runtime)
 
 
 def mixed(first: Parts, second: Parts, mixture: Mixture) -> Parts:
@@ -142,9 +148,6 @@ def placed(network: nn.Module, runtime: Runtime) -> nn.Module:
         network.eval().to(runtime.device, None if getattr(network, "is_quantized", False) else runtime.dtype)
     for name, value in frequencies.items():
         owner, _, attribute = name.rpartition(".")
-        setattr(
-            network.get_submodule(owner),
-            attribute,
-            value.to(runtime.device, None if value.is_complex() else torch.float32),
-        )
+        exact = value.to(runtime.device, None if value.is_complex() else torch.float32)
+        setattr(network.get_submodule(owner), attribute, exact)
     return network

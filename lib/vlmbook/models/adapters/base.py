@@ -4,7 +4,6 @@ import copy
 import logging
 import string
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,12 @@ from torch.nn import functional as F
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.layers import UnknownArchitecture
 from vlmbook.errors import InputError
-from vlmbook.models.recipe import SETTINGS, Recipe, Settings
+from vlmbook.models.recipe import OF_IMAGES, Recipe
 
 Prepared = np.ndarray | dict[str, np.ndarray]  # one image, ready to be batched
 Encode = Callable[[Any], Tensor]  # takes a list of prepared images, or rows of tokens
 Transform = Callable[[Image.Image], Tensor]
+Tokenize = Callable[[list[str]], Tensor]
 Parts = tuple[Any, ...]  # a library's network, then the other arguments of its adapter's `attach`
 
 # They share prefixes, end at different lengths, and one is the start of another.
@@ -37,19 +37,21 @@ log = logging.getLogger("vlmbook")
 class Adapter:
     """Turns images and texts into a model's inputs, on the CPU, and batches of those into rows, on the device.
 
-    `encode_images` takes a list of what `prepare_image` returns. `encode_tokens` takes rows of what `tokenize` returns.
-    An adapter sets those that its model has.
+    An adapter has those of the callables below that its model needs.
     """
 
+    load: Callable[[Recipe, Runtime], Parts]  # a static method
+    attach: Callable[..., None]  # takes what `load` returns, and sets all that follows
+    prepare_image: Callable[..., Prepared]
+    encode_images: Encode  # takes a list of what `prepare_image` returns
+    head_input: Encode  # pooled image features as they are, where `encode_images` gives logits or scales them
+    tokenize: Callable[..., tuple[np.ndarray, np.ndarray]]  # rows as `packing` holds them, and which were cut to fit
+    encode_tokens: Encode  # takes such rows
     width: int  # numbers in a row
     logit_scale = 1.0
     shares_prefixes = False
     weight_bytes = 0
     image_tokens = 200  # an image's cost, for sizing batches
-    encode_images: Encode
-    encode_tokens: Encode
-    head_input: Encode  # pooled image features as they are, where `encode_images` gives logits or scales them
-    attach: Callable[..., None]  # takes what `load` returns, and sets all the above
 
     def __init__(self, recipe: Recipe, runtime: Runtime) -> None:
         self.recipe, self.name, self.runtime = recipe, recipe.name, runtime
@@ -57,24 +59,6 @@ class Adapter:
         self.activations: set[str] = set()
         self.tokens_in_batch = runtime.batch_tokens
         self.tuned: set[str] = set()  # the towers that run the tuned path
-
-    @staticmethod
-    def load(recipe: Recipe, runtime: Runtime) -> Parts:
-        raise NotImplementedError
-
-    def prepare_image(self, image: Image.Image) -> Prepared:
-        raise NotImplementedError
-
-    def tokenize(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Rows of tokens, as `engine.packing` holds them, and whether each text was cut to fit."""
-        raise NotImplementedError
-
-    def look_at(self, prepared: Prepared) -> Tensor:
-        """For a matching head: the states of one image, for `match`."""
-        raise NotImplementedError
-
-    def match(self, image: Tensor, tokens: np.ndarray) -> Tensor:
-        raise NotImplementedError
 
     @property
     def images_in_batch(self) -> int:
@@ -87,22 +71,22 @@ class Adapter:
         return self.tokenize(PROBE_TEXTS)[0]
 
     def cleaned(self, texts: Sequence[str]) -> list[str]:
-        return [_cleaned(text, self.settings) for text in texts] if self.settings else list(texts)
+        if not self.settings.get("punctuation", True):
+            texts = [" ".join(text.translate(_NO_PUNCTUATION).split()) for text in texts]
+        return [text.lower() for text in texts] if self.settings.get("lowercase") else list(texts)
 
     def is_changed_by(self, setting: str, value: bool | str) -> bool:
         """Whether a setting would alter the network, or what a probe is turned into."""
-        topic, _ = SETTINGS[setting]
-        if topic == "activation":  # only CLIP's families are loaded with the one for the other
+        if setting == "activation":  # only CLIP's families are loaded with the one for the other
             return self.recipe.kind == "dual" and bool(self.activations - {value})
-        if not hasattr(self, "encode_images" if topic == "image" else "encode_tokens"):
-            return False
         twin = copy.copy(self)
         twin.settings = self.settings | {setting: value}
-        return not np.array_equal(self._probe_inputs(topic), twin._probe_inputs(topic))
+        if setting in OF_IMAGES:
+            return hasattr(self, "encode_images") and not np.array_equal(self._probe_pixels(), twin._probe_pixels())
+        texts = ["A Photo of a Dog, asleep."]
+        return hasattr(self, "encode_tokens") and not np.array_equal(self.tokenize(texts)[0], twin.tokenize(texts)[0])
 
-    def _probe_inputs(self, topic: str) -> np.ndarray:
-        if topic == "text":
-            return self.tokenize(["A Photo of a Dog, asleep."])[0]
+    def _probe_pixels(self) -> np.ndarray:
         [prepared] = self.probe_images()
         return prepared["pixel_values"] if isinstance(prepared, dict) else prepared
 
@@ -176,12 +160,6 @@ def with_parts(module: nn.Module, **parts: nn.Module) -> nn.Module:
     return twin
 
 
-def _cleaned(text: str, settings: Settings) -> str:
-    if not settings.get("punctuation", True):
-        text = " ".join(text.translate(_NO_PUNCTUATION).split())
-    return text.lower() if settings.get("lowercase") else text
-
-
 def reframed(image: Image.Image, how: bool | str, shape: tuple[int, ...], resample: Image.Resampling) -> Image.Image:
     """An image brought to `shape`, height first, in one of the ways of the "resize" setting."""
     from torchvision.transforms.functional import center_crop, resize
@@ -195,38 +173,34 @@ def reframed(image: Image.Image, how: bool | str, shape: tuple[int, ...], resamp
     return center_crop(resize(image, side, int(resample)), shape)
 
 
-class Pixels:
-    """A torchvision transform, split so that threads do Pillow's part and the device does the arithmetic."""
+class Transformed(Adapter):
+    """Its images go through a torchvision transform. Threads do Pillow's part, and the device does the arithmetic."""
 
-    def __init__(self, transform: Transform, runtime: Runtime) -> None:
-        self.runtime = runtime
-        self.steps = list(getattr(transform, "transforms", [transform]))
-        self.norm: list[Tensor] = []
-        if [type(step).__name__.removeprefix("Maybe") for step in self.steps[-2:]] == ["ToTensor", "Normalize"]:
-            *self.steps, _, norm = self.steps
-            self.norm = [255 * torch.as_tensor(x, device=runtime.device).view(-1, 1, 1) for x in (norm.mean, norm.std)]
+    def use_transform(self, transform: Transform) -> None:
+        self._steps = list(getattr(transform, "transforms", [transform]))
+        self._norm: list[Tensor] = []
+        if [type(step).__name__.removeprefix("Maybe") for step in self._steps[-2:]] == ["ToTensor", "Normalize"]:
+            *self._steps, _, norm = self._steps
+            self._shape, device = probe_pixels(transform).shape[1:], self.runtime.device
+            self._norm = [255 * torch.as_tensor(x, device=device).view(-1, 1, 1) for x in (norm.mean, norm.std)]
 
-    def prepare(self, image: Image.Image, settings: Settings) -> np.ndarray:
-        steps = self.steps
-        if "interpolation" in settings:
-            steps = [_resizing_by(step, settings["interpolation"]) for step in steps]
-        if "resize" in settings and self.norm:
+    def prepare_image(self, image: Image.Image) -> np.ndarray:
+        steps = self._steps
+        if "interpolation" in self.settings:
+            steps = [_resizing_by(step, self.settings["interpolation"]) for step in steps]
+        if "resize" in self.settings and self._norm:
             modes = [step.interpolation.value for step in steps if hasattr(step, "interpolation")]
             resample = Image.Resampling[modes[0].upper() if modes else "BICUBIC"]
-            return np.asarray(reframed(image, settings["resize"], self._shape, resample))
+            return np.asarray(reframed(image, self.settings["resize"], self._shape, resample))
         for step in steps:
             image = step(image)
         return np.asarray(image)
 
-    @cached_property
-    def _shape(self) -> tuple[int, ...]:
-        return self.prepare(probe_image(), {}).shape[:2]
-
-    def batch(self, prepared: Sequence[Prepared]) -> Tensor:
-        pixels = self.runtime.upload(np.stack([np.asarray(each) for each in prepared]))
-        if not self.norm:
+    def pixels(self, prepared: Sequence[np.ndarray]) -> Tensor:
+        pixels = self.runtime.upload(np.stack(prepared))
+        if not self._norm:
             return pixels
-        mean, std = self.norm
+        mean, std = self._norm
         return ((pixels.permute(0, 3, 1, 2) - mean) / std).to(self.runtime.dtype)
 
 

@@ -1,27 +1,31 @@
-"""Read a checkpoint as training loops write it, running no code from the file, and fit it to a network exactly."""
+"""Read the weights that training wrote, running no code from the file, and fit them to a network exactly.
+
+They are a whole checkpoint, or one of peft's adapters. That is merged in, since the tuned passes read only weights.
+"""
 
 import argparse
 import logging
 import pickle
 import re
+import sys
 import warnings
 import zipfile
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
-from torch.overrides import TorchFunctionMode
 
 from vlmbook.errors import InputError, listed
-from vlmbook.models.recipe import SHARD_INDEX
+from vlmbook.models import hub
+from vlmbook.models.recipe import SHARD_INDEX, Recipe
 
-_MERGE = "Merge its LoRA with peft's merge_and_unload and save it again, or give the adapter's own folder as hf:FOLDER."
+MERGE = "Merge its LoRA with peft's merge_and_unload and save it again, or give the adapter's own folder as hf:FOLDER."
 
 log = logging.getLogger("vlmbook")
 
@@ -33,6 +37,7 @@ UNREADABLE = (pickle.UnpicklingError, SafetensorError, RuntimeError, EOFError, O
 _SCALAR = np.float64(0).__reduce__()[0]
 _HARMLESS: list[object] = [argparse.Namespace, np.dtype, *(type(np.dtype(code)) for code in ("f4", "f8", "i4", "i8"))]
 _HARMLESS += [(_SCALAR, f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")]
+_PEFT = "base_model.model."  # what the names of an adapter's weights start with
 _KEYS = ("state_dict", "model_state_dict", "model_state", "model", "module")  # the last is DeepSpeed's
 # DistributedDataParallel and Lightning's strategies wrap the whole. torch.compile and FSDP can wrap any part.
 _WRAPPERS = re.compile(
@@ -43,33 +48,6 @@ _INDEX_CLASSES = re.compile(
     r"(\w*Metadata(Index)?|TensorProperties|StorageMeta|_StorageInfo|_MEM_FORMAT_ENCODING)"
     r"|torch (Size|b?float\d+|u?int\d+|bool)|torch\.serialization _get_layout"
 )
-
-
-def in_folder(folder: Path, names: Sequence[str]) -> Path:
-    for name in names:
-        if (folder / name).is_file():
-            return folder / name
-    raise InputError(f"{folder} has no weights. It needs {' or '.join(names)}.")
-
-
-def load_into(model: nn.Module, path: Path, architecture: str) -> None:
-    """Every weight of an open_clip model must be there, with its shape. open_clip would stretch a position table."""
-    from open_clip.convert import convert_state_dict
-    from open_clip.model import convert_to_custom_text_state_dict
-
-    wanted = model.state_dict()
-    weights = convert_state_dict(model, unwrapped(read_weights(path), wanted, path))
-    if "positional_embedding" in wanted:  # --force-custom-text keeps the same tower under another name
-        weights = {name.removeprefix("text."): value for name, value in weights.items()}
-    else:
-        weights = convert_to_custom_text_state_dict(weights)
-    # --siglip adds one bias to all logits, which changes no ranking and no probability.
-    idle = ("position_ids", "logit_bias")
-    weights = {name: value for name, value in weights.items() if name in wanted or not name.endswith(idle)}
-    for name in ("logit_scale", "logit_bias"):
-        if name in weights and name in wanted:
-            weights[name] = weights[name].reshape(wanted[name].shape)
-    load_exactly(model, weights, path, architecture)
 
 
 def unwrapped(weights: Weights, wanted: Weights, path: Path) -> Weights:
@@ -110,19 +88,9 @@ def load_exactly(model: nn.Module, weights: Weights, path: Path, architecture: s
     model.load_state_dict(weights)
 
 
-def refuse_unmerged(names: Sequence[str], source: str) -> None:
-    """A library passes over a LoRA's weights that lie among a model's own, and the base model would be scored."""
-    if found := _of_lora(names):
-        raise InputError(f"{source} holds weights that would not be applied (such as {found[0]}). {_MERGE}")
-
-
-def _of_lora(names: Sequence[str]) -> list[str]:
-    return sorted(name for name in names if "lora" in name.lower())
-
-
 def _remedy(weights: Weights, wanted: Weights) -> str:
-    if _of_lora(list(weights)):
-        return _MERGE
+    if any("lora" in name.lower() for name in weights):
+        return MERGE
     if any("flat_param" in name for name in weights):
         return "It is one rank's flattened part of an FSDP model. Save a full or a sharded state dict."
     misshapen = _misshapen(weights, wanted)
@@ -130,28 +98,6 @@ def _remedy(weights: Weights, wanted: Weights) -> str:
         size = "context length" if misshapen[0].removeprefix("text.") == "positional_embedding" else "image size"
         return f"It was trained at another {size}. Put the run's params.txt or args.yaml beside it."
     return "Name the architecture it was trained as."
-
-
-class _SkipRandomFill(TorchFunctionMode):
-    def __torch_function__(
-        self, function: Callable[..., object], types: object, args: Sequence[object] = (), kwargs: dict | None = None
-    ) -> object:
-        kwargs = kwargs or {}
-        if getattr(function, "__name__", "") in ("normal_", "uniform_", "kaiming_uniform_"):
-            return args[0] if args else kwargs["tensor"]
-        return function(*args, **kwargs)
-
-
-@contextmanager
-def uninitialised() -> Iterator[None]:
-    """Build a model that is about to be overwritten: draw no random weights, and do not warn that they are random."""
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with _SkipRandomFill():
-            yield
-    finally:
-        logging.disable(before)
 
 
 def read_weights(path: Path) -> Weights:
@@ -171,9 +117,7 @@ def read_weights(path: Path) -> Weights:
             "Save the model's state_dict, not the model."
         )
     if weights is not saved and (averaged := [key for key in saved if re.search(r"(\b|_)ema(\b|_)", str(key))]):
-        logging.getLogger("vlmbook").warning(
-            f"{path}: the plain weights are loaded. To measure those under {averaged[0]!r}, save them alone."
-        )
+        log.warning(f"{path}: the plain weights are loaded. To measure those under {averaged[0]!r}, save them alone.")
     return {_WRAPPERS.sub("", name): value for name, value in weights.items()}
 
 
@@ -234,3 +178,98 @@ def _read_shards(folder: Path) -> Weights:
     except checkpoint.CheckpointException as error:
         raise OSError from error
     return weights
+
+
+def with_adapter(network: nn.Module, adapter: Recipe) -> nn.Module:
+    """The network with an adapter merged in. peft itself only warns when the adapter's weights find no place."""
+    import peft
+
+    path = hub.file_of(adapter, ["adapter_model.safetensors", "adapter_model.bin"])
+    weights = read_weights(path)
+    refusal = f"The adapter {adapter.location} does not fit its base, a {type(network).__name__}"
+    remedy = "Check the base in its config, or merge it with peft's merge_and_unload and save the whole model."
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            config = peft.PeftConfig.from_pretrained(str(path.parent))
+            _require_mergeable(config, adapter.location)
+            weights = _under_todays_names(network, weights, config)
+            wrapped = peft.PeftModel(_as_trained(network, list(weights)), config)
+    except InputError:
+        raise
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{refusal}: peft cannot attach it to the modules that it names. {remedy}") from error
+
+    wanted = peft.get_peft_model_state_dict(wrapped, save_embedding_layers=False)
+    whole = wrapped.state_dict()
+    wanted |= {name: whole[name] for name in weights if name in whole}  # peft may save the embeddings too
+    if faults := misfits(weights, wanted):
+        raise InputError(f"{refusal}: {faults}. {remedy}")
+    peft.set_peft_model_state_dict(wrapped, weights)
+    merged(wrapped)
+    return network
+
+
+def _under_todays_names(network: nn.Module, weights: Weights, config: Any) -> Weights:
+    """transformers has moved many models' modules, and renames their checkpoints as it loads them. So is an adapter."""
+    if not hasattr(network, "base_model_prefix"):
+        return weights
+    from transformers.conversion_mapping import get_model_conversion_mapping
+    from transformers.core_model_loading import WeightRenaming
+
+    renamings = [each for each in get_model_conversion_mapping(network) if isinstance(each, WeightRenaming)]
+
+    def renamed(name: str) -> str:
+        return reduce(lambda name, renaming: renaming.rename_source_key(name)[0], renamings, name)
+
+    names = {name.removeprefix(_PEFT): renamed(name.removeprefix(_PEFT)) for name in weights}
+    if all(old == new for old, new in names.items()):
+        return weights
+    # A pattern over the old names may match other modules now, so the weights say which are adapted.
+    ends = {old: found[0] for old in names if (found := re.search(r"\.(lora|ia3|hada|lokr|b?oft|vera)_.*", old))}
+    targets = {old.removesuffix(end): names[old].removesuffix(end) for old, end in ends.items()}
+    config.target_modules, config.exclude_modules, config.layers_to_transform = set(targets.values()), None, None
+    for pattern in filter(None, (getattr(config, name, None) for name in ("rank_pattern", "alpha_pattern"))):
+        given = list(pattern.items())[::-1]  # the first that matches counts
+        pattern.clear()
+        pattern |= {new: x for old, new in targets.items() for key, x in given if re.fullmatch(rf"(.*\.)?({key})", old)}
+    saved = getattr(config, "modules_to_save", None) or []
+    saved[:] = [renamed(f"{name}.")[:-1] if "." in name else name for name in saved]
+    return {_PEFT + new: value for new, value in zip(names.values(), weights.values(), strict=True)}
+
+
+def _as_trained(network: nn.Module, names: list[str]) -> nn.Module:
+    """An adapter that was trained on a module around this network, as Qwen's embedder is, names it in every weight."""
+    outer = {name.removeprefix(_PEFT).partition(".")[0] for name in names}
+    if len(outer) == 1 and outer.isdisjoint(dict(network.named_children())):
+        return nn.ModuleDict({outer.pop(): network})
+    return network
+
+
+def _require_mergeable(config: object, name: str) -> None:
+    if getattr(config, "is_prompt_learning", False) or getattr(config, "is_adaption_prompt", False):
+        raise InputError(f"The adapter {name} learns a prompt and changes no weights, so it cannot be measured here.")
+
+
+def merged(network: nn.Module) -> nn.Module:
+    """A network in memory, with any active adapters merged into it in place."""
+    if "peft" not in sys.modules:  # so it has none
+        return network
+    from peft import PeftModel
+    from peft.tuners.tuners_utils import BaseTunerLayer
+
+    # An adapter on an embedding leaves alone the output layer that is tied to it, and the other way round.
+    uses = Counter(id(weight) for _, weight in network.named_parameters(remove_duplicate=False))
+    for layer in network.modules():
+        base = layer.get_base_layer() if isinstance(layer, BaseTunerLayer) else None
+        if isinstance(base, nn.Linear | nn.Embedding) and uses[id(base.weight)] > 1:
+            base.weight = nn.Parameter(base.weight.detach().clone())
+    if isinstance(network, PeftModel):
+        _require_mergeable(network.active_peft_config, network.active_adapter)
+        return network.unload() if network.get_model_status().enabled is False else network.merge_and_unload()
+    for parent in list(network.modules()):  # as transformers' load_adapter leaves them
+        for name, layer in parent.named_children():
+            if isinstance(layer, BaseTunerLayer):
+                if not (layer.disable_adapters or layer.merged):
+                    layer.merge()
+                setattr(parent, name, layer.get_base_layer())
+    return network

@@ -7,34 +7,27 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
-from PIL import Image
+import transformers
 from torch import Tensor, nn
 
 from vlmbook.engine.hardware import Runtime
 from vlmbook.errors import InputError, unknown
 from vlmbook.models import hub
 from vlmbook.models.adapters import checkpoints, pretrained
-from vlmbook.models.adapters.base import Adapter, Encode, Parts, Pixels, Prepared, Transform, unit
+from vlmbook.models.adapters.base import Adapter, Encode, Parts, Prepared, Transform, Transformed, unit
 from vlmbook.models.recipe import MOST_LAYERS, Recipe
 
-if TYPE_CHECKING:
-    from transformers import BaseImageProcessor, PreTrainedModel
 
-_TIMM_WEIGHTS = ["model.safetensors", "pytorch_model.bin"]
-
-
-class Network(Adapter):
+class Network(Transformed):
     """A module that turns a batch of pixels into a row for each image."""
 
     def attach(self, model: nn.Module, transform: Transform) -> None:
-        self.pixels = Pixels(transform, self.runtime)
+        self.use_transform(transform)
 
-        def forward(prepared: Sequence[Prepared]) -> Tensor:
-            rows = model(self.pixels.batch(prepared))
+        def forward(prepared: list) -> Tensor:
+            rows = model(self.pixels(prepared))
             if not isinstance(rows, Tensor) or rows.shape[2:].numel() != 1:
                 raise InputError(f"{self.name} does not return one row for each image. End it with pooling or a head.")
             return rows.flatten(1)
@@ -48,10 +41,7 @@ class Network(Adapter):
             self.encode_images = forward
 
     def _head_input(self, model: nn.Module, forward: Encode) -> Encode:
-        return _input_of(last_linear(model), forward)
-
-    def prepare_image(self, image: Image.Image) -> np.ndarray:
-        return self.pixels.prepare(image, self.settings)
+        return _input_of_head(model, forward)
 
 
 class Timm(Network):
@@ -61,8 +51,8 @@ class Timm(Network):
         return model, timm_transform(model, recipe.options.get("preprocessing"))
 
     def _head_input(self, model: nn.Module, forward: Encode) -> Encode:
-        def encode(prepared: Sequence[Prepared]) -> Tensor:
-            states = model.forward_features(self.pixels.batch(prepared))
+        def encode(prepared: list) -> Tensor:
+            states = model.forward_features(self.pixels(prepared))
             return model.forward_head(states, pre_logits=True).flatten(1)
 
         return encode
@@ -77,12 +67,9 @@ def timm_transform(model: nn.Module, overrides: dict[str, object] | None = None)
 def _timm_folder(recipe: Recipe) -> nn.Module:
     import timm
 
-    folder = Path(recipe.location)
-    if not recipe.is_local:
-        folder = hub.first_file(recipe.location, _TIMM_WEIGHTS, recipe.revision).parent
-    path = checkpoints.in_folder(folder, _TIMM_WEIGHTS)
+    path = hub.file_of(recipe, ["model.safetensors", "pytorch_model.bin"])
     try:
-        return timm.create_model(f"local-dir:{folder}", pretrained=True)
+        return timm.create_model(f"local-dir:{path.parent}", pretrained=True)
     except checkpoints.UNREADABLE as error:
         checkpoints.read_weights(path)  # names a damaged file as such
         raise InputError(
@@ -114,14 +101,13 @@ def _timm_checkpoint(recipe: Recipe) -> nn.Module:
 class TransformersClassifier(pretrained.Pretrained):
     @staticmethod
     def load(recipe: Recipe, runtime: Runtime) -> Parts:
-        from transformers import AutoModelForImageClassification
+        model = pretrained.network(transformers.AutoModelForImageClassification, recipe, runtime)
+        return model, pretrained.image_processor(recipe)
 
-        return pretrained.network(AutoModelForImageClassification, recipe, runtime), pretrained.image_processor(recipe)
-
-    def attach(self, model: "PreTrainedModel", processor: "BaseImageProcessor") -> None:
+    def attach(self, model: nn.Module, processor: pretrained.Loaded) -> None:
         self.processor, self.width = processor, model.config.num_labels
         self.encode_images = lambda prepared: model(**self.image_inputs(prepared)).logits
-        self.head_input = _input_of(last_linear(model), self.encode_images)
+        self.head_input = _input_of_head(model, self.encode_images)
 
 
 class TransformersEncoder(pretrained.Pretrained):
@@ -129,8 +115,6 @@ class TransformersEncoder(pretrained.Pretrained):
 
     @staticmethod
     def load(recipe: Recipe, runtime: Runtime) -> Parts:
-        import transformers
-
         saved_as, *_ = pretrained.part(transformers.AutoConfig, recipe).architectures or [""]
         loader = getattr(transformers, saved_as) if saved_as.endswith("WithProjection") else transformers.AutoModel
         model = pretrained.network(loader, recipe, runtime)
@@ -138,7 +122,7 @@ class TransformersEncoder(pretrained.Pretrained):
             raise InputError(f"{recipe.name} is a {type(model).__name__}. Give a model that embeds an image alone.")
         return model, pretrained.image_processor(recipe)
 
-    def attach(self, model: "PreTrainedModel", processor: "BaseImageProcessor") -> None:
+    def attach(self, model: nn.Module, processor: pretrained.Loaded) -> None:
         self.processor = processor
         if hasattr(model.config, "mask_ratio"):  # else a masked autoencoder hides most patches, at random
             model.config.mask_ratio = 0.0
@@ -160,12 +144,9 @@ class TransformersEncoder(pretrained.Pretrained):
         self.width = features(self.probe_images()).shape[1]
 
 
-def last_linear(model: nn.Module) -> nn.Linear | None:
-    return next((module for module in reversed(list(model.modules())) if isinstance(module, nn.Linear)), None)
-
-
-def _input_of(head: nn.Linear | None, forward: Encode) -> Encode:
-    """What the head reads during `forward`. Without a linear head, the logits stand in."""
+def _input_of_head(model: nn.Module, forward: Encode) -> Encode:
+    """What the last linear layer reads during `forward`. Without one, the logits stand in."""
+    head = next((module for module in reversed(list(model.modules())) if isinstance(module, nn.Linear)), None)
     if head is None:
         return forward
 

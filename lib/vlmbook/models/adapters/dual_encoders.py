@@ -3,38 +3,31 @@
 import copy
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+import transformers
 from torch import Tensor, nn
 
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.layers import Stack, UnknownArchitecture, Weights, affine
-from vlmbook.engine.packing import EMPTY, Tree
+from vlmbook.engine.packing import EMPTY, Tree, ended_at
 from vlmbook.errors import InputError
 from vlmbook.models.adapters import pretrained
 from vlmbook.models.adapters.base import Encode, Parts, Prepared, unit, with_parts
+from vlmbook.models.adapters.pretrained import Loaded
 from vlmbook.models.recipe import SIGLIP_TEXT, Recipe
-
-if TYPE_CHECKING:
-    from transformers import BaseImageProcessor, BlipForImageTextRetrieval, PreTrainedModel, PreTrainedTokenizerBase
-    from transformers.modeling_outputs import BaseModelOutput
 
 
 class DualEncoder(pretrained.Pretrained):
     @staticmethod
     def load(recipe: Recipe, runtime: Runtime) -> Parts:
-        from transformers import AutoModel
-
-        model = pretrained.network(AutoModel, recipe, runtime)
+        model = pretrained.network(transformers.AutoModel, recipe, runtime)
         if not (hasattr(model, "get_image_features") and hasattr(model, "get_text_features")):
             raise InputError(f"{recipe.name} is a {type(model).__name__}. Give a model that embeds images and texts.")
         return model, pretrained.image_processor(recipe), pretrained.tokenizer(recipe)
 
-    def attach(
-        self, model: "PreTrainedModel", processor: "BaseImageProcessor", tokenizer: "PreTrainedTokenizerBase"
-    ) -> None:
+    def attach(self, model: nn.Module, processor: Loaded, tokenizer: Loaded) -> None:
         self.processor, self.tokenizer = processor, tokenizer
         self.type = model.config.model_type
         if self.type.startswith("siglip"):
@@ -63,11 +56,11 @@ class DualEncoder(pretrained.Pretrained):
             return self.type.startswith("siglip") and setting not in self.settings
         return super().is_changed_by(setting, value)
 
-    def _images(self, model: "PreTrainedModel") -> Encode:
+    def _images(self, model: nn.Module) -> Encode:
         features = model.get_image_features
         return lambda prepared: unit(features(**self.image_inputs(prepared)).pooler_output)
 
-    def _tokens(self, model: "PreTrainedModel") -> Encode:
+    def _tokens(self, model: nn.Module) -> Encode:
         def encode(rows: np.ndarray) -> Tensor:
             inputs = self.text_inputs(rows)
             if self.settings.get("attention_mask"):
@@ -83,7 +76,7 @@ class DualEncoder(pretrained.Pretrained):
             raise UnknownArchitecture(f"it is a {self.type} model")
         return Stack(map(layer_weights, tower.encoder.layers), self.runtime, pooled)
 
-    def _tuned_images(self, model: "PreTrainedModel") -> Encode:
+    def _tuned_images(self, model: nn.Module) -> Encode:
         vision = model.vision_model
         parts: dict[str, nn.Module] = {"encoder": _Encoder(self._stack(vision, 0 if self.type == "clip" else None))}
         if self.type == "siglip" and self.runtime.dtype == torch.bfloat16:
@@ -91,7 +84,7 @@ class DualEncoder(pretrained.Pretrained):
         self.image_tokens = vision.embeddings.num_positions
         return self._images(with_parts(model, vision_model=with_parts(vision, **parts), text_model=nn.Identity()))
 
-    def _tuned_tokens(self, model: "PreTrainedModel") -> Encode:
+    def _tuned_tokens(self, model: nn.Module) -> Encode:
         text = model.text_model
         if self.type != "clip":
             tower = with_parts(text, encoder=_Encoder(self._stack(text, -1)))
@@ -103,7 +96,7 @@ class DualEncoder(pretrained.Pretrained):
 
         def encode(rows: np.ndarray) -> Tensor:
             # The first end-of-text token is pooled. It doubles as the unknown token, so it can come early.
-            tree = Tree.of(np.where(np.arange(rows.shape[1]) <= (rows == end).argmax(axis=1)[:, None], rows, EMPTY))
+            tree = Tree.of(ended_at(rows, (rows == end).argmax(axis=1)))
             return unit(projection(norm(stack.over_tree(tree, *tables, tree.ends))))
 
         return encode
@@ -116,7 +109,7 @@ class _Encoder(nn.Module):
         super().__init__()
         self.stack = stack
 
-    def forward(self, inputs_embeds: Tensor, **_: object) -> "BaseModelOutput":
+    def forward(self, inputs_embeds: Tensor, **_: object) -> Loaded:
         from transformers.modeling_outputs import BaseModelOutput
 
         return BaseModelOutput(last_hidden_state=self.stack(inputs_embeds))
@@ -153,14 +146,10 @@ def layer_weights(layer: nn.Module) -> Weights:
 class Blip(pretrained.Pretrained):
     @staticmethod
     def load(recipe: Recipe, runtime: Runtime) -> Parts:
-        from transformers import BlipForImageTextRetrieval
-
-        model = pretrained.network(BlipForImageTextRetrieval, recipe, runtime)
+        model = pretrained.network(transformers.BlipForImageTextRetrieval, recipe, runtime)
         return model, pretrained.image_processor(recipe), pretrained.tokenizer(recipe)
 
-    def attach(
-        self, model: "BlipForImageTextRetrieval", processor: "BaseImageProcessor", tokenizer: "PreTrainedTokenizerBase"
-    ) -> None:
+    def attach(self, model: nn.Module, processor: Loaded, tokenizer: Loaded) -> None:
         self.model = model
         self.processor, self.tokenizer = processor, tokenizer
         self.context = model.config.text_config.max_position_embeddings
@@ -179,6 +168,7 @@ class Blip(pretrained.Pretrained):
 
     @torch.inference_mode()
     def look_at(self, prepared: Prepared) -> Tensor:
+        """The states of one image, for `match`."""
         return self._states([prepared])
 
     def match(self, image: Tensor, tokens: np.ndarray) -> Tensor:

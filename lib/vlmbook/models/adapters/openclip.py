@@ -1,48 +1,47 @@
 """open_clip's models: OpenAI's and LAION's CLIP, PE-Core, NegCLIP, CE-CLIP and any checkpoint of one's own."""
 
 import copy
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from PIL import Image
+import open_clip
+import pyarrow as pa
+import pyarrow.compute as pc
+from open_clip.convert import convert_state_dict
+from open_clip.model import convert_to_custom_text_state_dict
+from open_clip.tokenizer import SimpleTokenizer, basic_clean, get_clean_fn
+from open_clip.transform import PreprocessCfg, image_transform_v2
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.layers import Stack, UnknownArchitecture, Weights, affine
-from vlmbook.engine.packing import Tree, ended_at
-from vlmbook.engine.words import WordTokenizer
+from vlmbook.engine.packing import EMPTY, Tree, ended_at
 from vlmbook.errors import InputError, unknown
-from vlmbook.models import hub
 from vlmbook.models.adapters import checkpoints
-from vlmbook.models.adapters.base import Adapter, Encode, Parts, Pixels, Transform, unit, with_parts
-from vlmbook.models.configs import OPEN_CLIP_CONFIG, read_config
+from vlmbook.models.adapters.base import Encode, Parts, Tokenize, Transform, Transformed, unit, with_parts
+from vlmbook.models.hub import OPEN_CLIP_CONFIG, file_of, read_config
 from vlmbook.models.recipe import SIGLIP_TEXT, Recipe, is_sharded
-
-if TYPE_CHECKING:
-    from open_clip import SimpleTokenizer
-
-Tokenize = Callable[[list[str]], Tensor]
 
 _WEIGHT_FILES = ["open_clip_model.safetensors", "open_clip_pytorch_model.bin"]
 
 
-class OpenClip(Adapter):
-    _repairs_first = False
-
+class OpenClip(Transformed):
     @staticmethod
     def load(recipe: Recipe, runtime: Runtime) -> Parts:
-        import open_clip
-
-        options, path = recipe.options, _weights_path(recipe)
+        options, path = recipe.options, Path(recipe.location)
+        if not (recipe.is_local and (path.is_file() or is_sharded(path))):
+            path = file_of(recipe, [options["file"]] if "file" in options else _WEIGHT_FILES)
         architecture = options.get("architecture")
         if architecture and architecture not in open_clip.list_models():
             raise unknown("open_clip architecture", architecture, open_clip.list_models())
-        name = architecture or f"local-dir:{_config_path(recipe.base or recipe).parent}"
+        name = architecture or f"local-dir:{file_of(recipe.base or recipe, [OPEN_CLIP_CONFIG]).parent}"
         tag = open_clip.get_pretrained_cfg(name, options["tuned_from"]) if "tuned_from" in options else {}
-        with checkpoints.uninitialised():
+        with _uninitialised():
             model = open_clip.create_model(
                 name,
                 load_weights=False,
@@ -50,22 +49,26 @@ class OpenClip(Adapter):
                 force_preprocess_cfg=tag | options.get("preprocessing", {}),
                 **{flag: value for flag, value in options.items() if flag.startswith("force_")},
             )
-        checkpoints.load_into(model, path, architecture or "its config")
+        _load_into(model, path, architecture or "its config")
         return model, own_transform(model), _tokenizer(recipe, name)
 
     def attach(self, model: nn.Module, transform: Transform, tokenizer: Tokenize) -> None:
-        self.tokenizer: SimpleTokenizer = tokenizer
-        self._take_over_cleaning()
-        self.pixels = Pixels(transform, self.runtime)
+        self.use_transform(transform)
         self.logit_scale = float(model.logit_scale.float().exp()) if hasattr(model, "logit_scale") else 100.0
-        is_clips = type(self.tokenizer).__name__ == "SimpleTokenizer" and not getattr(tokenizer, "reduction_fn", None)
-        self._by_words = WordTokenizer(self.tokenizer) if is_clips and self._context else None
+        self.tokenizer: SimpleTokenizer = copy.copy(tokenizer)
+        context = getattr(tokenizer, "context_length", None) or 0
+        # A SigLIP tokenizer lower-cases and drops punctuation in one step, which a setting cannot reach into.
+        self._repairs_first = getattr(tokenizer, "clean_fn", None) is get_clean_fn("canonicalize")
+        if self._repairs_first:
+            self.tokenizer.clean_fn, self.settings = get_clean_fn("whitespace"), SIGLIP_TEXT | self.settings
+        is_clips = type(tokenizer) is SimpleTokenizer and not self.tokenizer.reduction_fn
+        self._by_words = WordTokenizer(self.tokenizer) if is_clips and context else None
 
         def stock_images(prepared: Sequence[np.ndarray]) -> Tensor:
-            return unit(model.encode_image(self.pixels.batch(prepared)))
+            return unit(model.encode_image(self.pixels(prepared)))
 
         def stock_tokens(rows: np.ndarray) -> Tensor:
-            padded = np.zeros((len(rows), max(rows.shape[1], self._context or 0)), np.int64)
+            padded = np.zeros((len(rows), max(rows.shape[1], context)), np.int64)
             padded[:, : rows.shape[1]] = rows.clip(min=0)
             return unit(model.encode_text(self.runtime.upload(padded)))
 
@@ -74,30 +77,8 @@ class OpenClip(Adapter):
         self.shares_prefixes = "text" in self.tuned
         self.width = self.encode_tokens(self.probe_tokens()[-1:]).shape[1]
 
-    def _take_over_cleaning(self) -> None:
-        """A SigLIP tokenizer lower-cases and drops punctuation in one step, which a setting cannot reach into."""
-        from open_clip.tokenizer import get_clean_fn
-
-        if getattr(self.tokenizer, "clean_fn", None) is get_clean_fn("canonicalize"):
-            self.tokenizer = copy.copy(self.tokenizer)
-            self.tokenizer.clean_fn = get_clean_fn("whitespace")
-            self.settings = SIGLIP_TEXT | self.settings
-            self._repairs_first = True
-
-    def cleaned(self, texts: Sequence[str]) -> list[str]:
-        from open_clip.tokenizer import basic_clean
-
-        return super().cleaned([basic_clean(text) for text in texts] if self._repairs_first else texts)
-
-    def prepare_image(self, image: Image.Image) -> np.ndarray:
-        return self.pixels.prepare(image, self.settings)
-
-    @property
-    def _context(self) -> int | None:
-        return getattr(self.tokenizer, "context_length", None)
-
     def tokenize(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        texts = self.cleaned(texts)
+        texts = self.cleaned([basic_clean(text) for text in texts] if self._repairs_first else texts)
         if self._by_words:
             return self._by_words(texts)
         rows = np.asarray(self.tokenizer(texts))
@@ -112,16 +93,13 @@ class OpenClip(Adapter):
         tower = with_parts(visual, transformer=Stack(map(_weights, visual.transformer.resblocks), self.runtime, pooled))
         tower.output_tokens = False
         self.image_tokens = len(visual.positional_embedding)
-        return lambda prepared: unit(tower(self.pixels.batch(prepared)))
+        return lambda prepared: unit(tower(self.pixels(prepared)))
 
     def _text_pass(self, model: nn.Module) -> Encode:
         text = getattr(model, "text", model)
         pooling = getattr(text, "text_pool_type", None) or getattr(text, "pool_type", None)
-        if (
-            getattr(text, "attn_mask", None) is None
-            or pooling != "argmax"
-            or getattr(text, "cls_emb", None) is not None
-        ):
+        is_causal = getattr(text, "attn_mask", None) is not None and getattr(text, "cls_emb", None) is None
+        if not is_causal or pooling != "argmax":
             raise UnknownArchitecture("it is not causal with end-of-text pooling")
         stack = Stack(map(_weights, text.transformer.resblocks), self.runtime)
         tokens, positions = text.token_embedding.weight, text.positional_embedding
@@ -138,27 +116,50 @@ class OpenClip(Adapter):
         return encode
 
 
-def _weights_path(recipe: Recipe) -> Path:
-    if not recipe.is_local:
-        names = [recipe.options["file"]] if "file" in recipe.options else _WEIGHT_FILES
-        return hub.first_file(recipe.location, names, recipe.revision)
-    path = Path(recipe.location)
-    return checkpoints.in_folder(path, _WEIGHT_FILES) if path.is_dir() and not is_sharded(path) else path
+class _SkipRandomFill(TorchFunctionMode):
+    def __torch_function__(
+        self, function: Callable[..., object], types: object, args: Sequence[object] = (), kwargs: dict | None = None
+    ) -> object:
+        kwargs = kwargs or {}
+        if getattr(function, "__name__", "") in ("normal_", "uniform_", "kaiming_uniform_"):
+            return args[0] if args else kwargs["tensor"]
+        return function(*args, **kwargs)
 
 
-def _config_path(recipe: Recipe) -> Path:
-    if recipe.is_local:
-        return Path(recipe.location, OPEN_CLIP_CONFIG)
-    return hub.file(recipe.location, OPEN_CLIP_CONFIG, recipe.revision)
+@contextmanager
+def _uninitialised() -> Iterator[None]:
+    """Build a model that is about to be overwritten: draw no random weights, and do not warn that they are random."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with _SkipRandomFill():
+            yield
+    finally:
+        logging.disable(before)
+
+
+def _load_into(model: nn.Module, path: Path, architecture: str) -> None:
+    """Every weight must be there, with its shape. open_clip would stretch a position table."""
+    wanted = model.state_dict()
+    weights = convert_state_dict(model, checkpoints.unwrapped(checkpoints.read_weights(path), wanted, path))
+    if "positional_embedding" in wanted:  # --force-custom-text keeps the same tower under another name
+        weights = {name.removeprefix("text."): value for name, value in weights.items()}
+    else:
+        weights = convert_to_custom_text_state_dict(weights)
+    # --siglip adds one bias to all logits, which changes no ranking and no probability.
+    idle = ("position_ids", "logit_bias")
+    weights = {name: value for name, value in weights.items() if name in wanted or not name.endswith(idle)}
+    for name in ("logit_scale", "logit_bias"):
+        if name in weights and name in wanted:
+            weights[name] = weights[name].reshape(wanted[name].shape)
+    checkpoints.load_exactly(model, weights, path, architecture)
 
 
 def _tokenizer(recipe: Recipe, name: str) -> Tokenize:
     """Under "hf-hub:", open_clip reads the config at `main`, so that is used only to fetch a tokenizer's own files."""
-    import open_clip
-
     source, context = recipe.base or recipe, recipe.options.get("force_context_length")
     if name.startswith("local-dir:") and not source.is_local:
-        text = read_config(_config_path(source))["model_cfg"]["text_cfg"]
+        text = read_config(file_of(source, [OPEN_CLIP_CONFIG]))["model_cfg"]["text_cfg"]
         if text.get("hf_tokenizer_name"):
             name, context = f"hf-hub:{source.location}", context or text.get("context_length")
     try:
@@ -172,13 +173,11 @@ def _tokenizer(recipe: Recipe, name: str) -> Tokenize:
 
 def own_transform(model: nn.Module) -> Transform:
     """The evaluation transform that open_clip pairs with a model."""
-    from open_clip.transform import PreprocessCfg, image_transform_v2
-
     return image_transform_v2(PreprocessCfg(**model.visual.preprocess_cfg), is_train=False)
 
 
 def _weights(block: nn.Module) -> Weights:
-    if type(block).__name__ != "ResidualAttentionBlock" or not isinstance(block.ls_1, torch.nn.Identity):
+    if type(block).__name__ != "ResidualAttentionBlock" or not isinstance(block.ls_1, nn.Identity):
         raise UnknownArchitecture("its layers are not CLIP's")
     attention, mlp = block.attn, block.mlp
     return Weights(
@@ -191,3 +190,46 @@ def _weights(block: nn.Module) -> Weights:
         activation=mlp.gelu,
         down=affine(mlp.c_proj),
     )
+
+
+class WordTokenizer:
+    """Gives CLIP's tokens for many texts at once. No token spans a space, so each distinct word is encoded once."""
+
+    def __init__(self, tokenizer: SimpleTokenizer) -> None:
+        self.tokenizer = tokenizer
+        for_plain_words = copy.copy(tokenizer)
+        without_repair = {get_clean_fn("lower"): str.lower, get_clean_fn("whitespace"): str}
+        for_plain_words.clean_fn = without_repair.get(tokenizer.clean_fn, tokenizer.clean_fn)
+        self._encode_word = lru_cache(2**18)(for_plain_words.encode)
+
+    def __call__(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Rows of tokens, as `engine.packing` holds them, and whether each text was cut to fit."""
+        # The tokenizer spends its time repairing text. Printable ASCII with no HTML entity needs none.
+        plain = [text if text.isascii() and text.isprintable() and "&" not in text else "" for text in texts]
+        column = pa.array(plain, pa.large_string())
+        repaired = np.flatnonzero(pc.call_function("equal", [column, ""]))
+        split = pc.call_function("ascii_split_whitespace", [column])
+        words = split.values.dictionary_encode()
+
+        # A text is a list of pieces. One that needs repair is a single piece, in place of its one empty word.
+        piece_tokens = [self._encode_word(word) for word in words.dictionary.to_pylist()]
+        pieces, text_starts = np.array(words.indices), np.asarray(split.offsets)
+        pieces[text_starts[repaired]] = len(piece_tokens) + np.arange(len(repaired))
+        piece_tokens += [self.tokenizer.encode(texts[index]) for index in repaired.tolist()]
+
+        joined = pa.array(piece_tokens, pa.large_list(pa.int32())).take(pieces)
+        return self._framed(np.asarray(joined.values), np.diff(np.asarray(joined.offsets)[text_starts]))
+
+    def _framed(self, tokens: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Texts that stand end to end, each as a row between the start and end tokens."""
+        room = self.tokenizer.context_length - 2
+        kept = lengths.clip(max=room)
+        if (lengths > room).any():
+            places = np.arange(len(tokens)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+            tokens = tokens[places < room]
+        rows = np.full((len(lengths), kept.max() + 2), EMPTY, np.int32)
+        rows[:, 0] = self.tokenizer.sot_token_id
+        places = np.arange(rows.shape[1])
+        rows[((places > 0) & (places <= places[:, None])).take(kept, axis=0)] = tokens
+        rows[np.arange(len(rows)), kept + 1] = self.tokenizer.eot_token_id
+        return rows, lengths > room

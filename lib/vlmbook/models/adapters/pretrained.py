@@ -7,26 +7,23 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import transformers
 from PIL import Image
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.layers import additive_mask
-from vlmbook.engine.packing import EMPTY, Tree, as_rows, trimmed
+from vlmbook.engine.packing import EMPTY, Tree, as_rows, trimmed, visibility
 from vlmbook.errors import InputError, Unreachable
 from vlmbook.models import hub
-from vlmbook.models.adapters import checkpoints, lora
+from vlmbook.models.adapters import checkpoints
 from vlmbook.models.adapters.base import UNLIKE_TEXTS, Adapter, Prepared, check_tokens, probe_pixels, reframed
-from vlmbook.models.configs import ADAPTER_CONFIG
 from vlmbook.models.recipe import Recipe
 from vlmbook.progress import headless
-
-if TYPE_CHECKING:
-    from transformers import BaseImageProcessor, PreTrainedModel, PreTrainedTokenizerBase
 
 Loaded = Any  # transformers' Auto classes return an instance of whichever class a config names
 
@@ -42,8 +39,7 @@ _SAVED_AS: dict[str, list[tuple[str, ...]]] = {
 @contextmanager
 def quietly() -> Iterator[None]:
     """Without transformers' reports and bars: what matters in them is raised as an error here."""
-    from transformers.utils import logging as reports
-
+    reports = transformers.logging
     level, bars = reports.get_verbosity(), reports.is_progress_bar_enabled()
     reports.set_verbosity_error()
     if headless():
@@ -80,14 +76,8 @@ def part(loader: type, recipe: Recipe, **options: object) -> Loaded:
 
 
 def _overrides(adapter: Recipe, loader: str) -> bool:
-    return loader in _SAVED_AS and all(_holds(adapter, names) for names in _SAVED_AS[loader])
-
-
-def _holds(recipe: Recipe, names: Sequence[str]) -> bool:
-    if recipe.is_local:
-        return any(Path(recipe.location, name).is_file() for name in names)
     try:
-        return bool(hub.first_file(recipe.location, names, recipe.revision))
+        return loader in _SAVED_AS and all(hub.file_of(adapter, names) for names in _SAVED_AS[loader])
     except InputError:
         return False
 
@@ -96,24 +86,28 @@ def _holds(recipe: Recipe, names: Sequence[str]) -> bool:
 def _without_adapter(recipe: Recipe) -> Iterator[str]:
     """transformers attaches an adapter that it finds beside the weights, and then reports no missing weight."""
     folder = Path(recipe.location)
-    if not (recipe.is_local and (folder / ADAPTER_CONFIG).is_file()):
+    if not (recipe.is_local and (folder / hub.ADAPTER_CONFIG).is_file()):
         yield recipe.location
         return
     with TemporaryDirectory() as view:
         for file in folder.iterdir():
-            if file.name != ADAPTER_CONFIG:
+            if file.name != hub.ADAPTER_CONFIG:
                 Path(view, file.name).symlink_to(file)
         yield view
 
 
-def network(loader: type, recipe: Recipe, runtime: Runtime, **options: object) -> "PreTrainedModel":
+def network(loader: type, recipe: Recipe, runtime: Runtime, **options: object) -> nn.Module:
     """A model with every weight in place. transformers itself would fill the missing ones at random."""
     if recipe.adapted:
-        return lora.applied(network(loader, recipe.adapted.base, runtime, **options), recipe.adapted.adapter)
+        base, adapter = recipe.adapted
+        return checkpoints.with_adapter(network(loader, base, runtime, **options), adapter)
     options |= {"dtype": runtime.dtype, "output_loading_info": True, "ignore_mismatched_sizes": True}
     model, report = part(loader, recipe, **options)
     unused = sorted(name for name in report["unexpected_keys"] if not re.search(r"position_ids|\bpooler\.", name))
-    checkpoints.refuse_unmerged(unused, recipe.location)
+    if lora := [name for name in unused if "lora" in name.lower()]:  # the base model would be scored
+        raise InputError(
+            f"{recipe.name} has weights that would not be applied (such as {lora[0]}). {checkpoints.MERGE}"
+        )
     lacking = sorted(report["missing_keys"]) + sorted(name for name, *_ in report["mismatched_keys"])
     if lacking := [name for name in lacking if not name.startswith("pooler.")]:  # a BERT head that nothing here uses
         raise InputError(
@@ -128,21 +122,17 @@ def network(loader: type, recipe: Recipe, runtime: Runtime, **options: object) -
     return model
 
 
-def image_processor(recipe: Recipe) -> "BaseImageProcessor":
-    from transformers import AutoImageProcessor
-
-    return part(AutoImageProcessor, recipe, backend="pil")
+def image_processor(recipe: Recipe) -> Loaded:
+    return part(transformers.AutoImageProcessor, recipe, backend="pil")
 
 
-def tokenizer(recipe: Recipe) -> "PreTrainedTokenizerBase":
-    from transformers import AutoTokenizer
-
-    return part(AutoTokenizer, recipe)
+def tokenizer(recipe: Recipe) -> Loaded:
+    return part(transformers.AutoTokenizer, recipe)
 
 
 class Pretrained(Adapter):
-    processor: "BaseImageProcessor"
-    tokenizer: "PreTrainedTokenizerBase"
+    processor: Loaded
+    tokenizer: Loaded
     context: int
 
     def prepare_image(self, image: Image.Image) -> dict[str, np.ndarray]:
@@ -180,9 +170,9 @@ class Pretrained(Adapter):
         """Every node's final state, from any of transformers' decoders: the tree is one row with an ancestor mask."""
         count, upload = len(tree.tokens), self.runtime.upload
         # A multiple of 8: at some other lengths, CUDA's masked attention is wrong for heads that share their keys.
-        nodes, _, visible = tree.windows(-(-count // 8) * 8)
+        nodes, keys, last_readers = tree.runs(-(-count // 8) * 8)
         inputs = {"input_ids": upload(tree.tokens[nodes]), "position_ids": upload(tree.depths[nodes])}
-        mask = additive_mask(visible[:, None], self.runtime)
+        mask = additive_mask(visibility(nodes, keys, last_readers)[:, None], self.runtime)
         return decoder(**inputs, attention_mask=mask, use_cache=False).last_hidden_state[0, :count]
 
     def limit_to_dense_trees(self) -> None:

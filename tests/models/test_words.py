@@ -3,7 +3,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from vlmbook.engine.words import WordTokenizer
+from vlmbook.models.adapters.openclip import WordTokenizer
 
 PIECES = [
     "a",
