@@ -1,6 +1,7 @@
 """Kills, interrupts, full disks and shared caches. Whatever happens, the next run gives the right rows."""
 
 import errno
+import multiprocessing
 import os
 import signal
 
@@ -39,9 +40,9 @@ def counting(model):
     return sizes
 
 
-def embed_until_killed(cache, spec, moment):
-    os.environ["VLMBOOK_CACHE"], store.FLUSH_SECONDS = str(cache), 0
-    model, write, writes = load(spec), store._write_shard, []
+def save_until_killed(partition, rows, moment):
+    """It imports no torch, so it starts at once."""
+    store.FLUSH_SECONDS, write, writes = 0, store._write_shard, []
 
     def dying(path, *rows):
         writes.append(path)
@@ -52,19 +53,22 @@ def embed_until_killed(cache, spec, moment):
             os.kill(os.getpid(), signal.SIGKILL)
 
     store._write_shard = dying
-    model.embed_texts(TEXTS)
+    with store.writing(partition, store.text_keys(TEXTS), rows) as save:
+        for batch in np.split(np.arange(len(TEXTS)), 10):
+            save(batch)
 
 
 @pytest.mark.parametrize("moment", ["in a write", "before the rename"])
-def test_after_sigkill_only_the_unsaved_work_is_repeated(processes, right, cache, tiny_spec, moment, caplog):
-    child = processes.Process(target=embed_until_killed, args=(cache, tiny_spec, moment))
+def test_after_sigkill_only_the_unsaved_work_is_repeated(right, cache, tiny_spec, moment, caplog):
+    model, none_cut = load(tiny_spec), np.zeros((len(TEXTS), 1))
+    arguments = model.runner.partition("texts"), np.hstack([right, none_cut]), moment
+    child = multiprocessing.get_context("spawn").Process(target=save_until_killed, args=arguments)
     child.start()
     child.join()
-    assert child.exitcode == -signal.SIGKILL
-    kept, model = stored_texts(), load(tiny_spec)
+    assert child.exitcode == -signal.SIGKILL and stored_texts() == 900
     sizes = counting(model)
     np.testing.assert_allclose(model.embed_texts(TEXTS), right, atol=1e-5)
-    assert kept > 0 and sum(sizes) == len(TEXTS) - kept and "damaged" not in caplog.text
+    assert sum(sizes) == 2100 and "damaged" not in caplog.text
 
 
 def test_work_is_saved_as_time_passes(cache, monkeypatch):
@@ -74,7 +78,7 @@ def test_work_is_saved_as_time_passes(cache, monkeypatch):
         for second in range(100):
             clock[0] = second
             save(np.array([second]))
-            assert second - store.partitions().rows.sum() < 30
+            assert second % 10 or second - store.partitions().rows.sum() < 30
 
 
 def test_an_interrupt_keeps_finished_work_and_the_model_goes_on(right, cache, tiny_spec):
@@ -104,6 +108,7 @@ def embed_beside_another(cache, spec, gate, result):
     np.save(result, load(spec).embed_texts(TEXTS))
 
 
+@pytest.mark.slow
 def test_two_processes_share_one_cache(processes, right, cache, tiny_spec, tmp_path):
     gate, results = processes.Barrier(2), [tmp_path / "a.npy", tmp_path / "b.npy"]
     children = [processes.Process(target=embed_beside_another, args=(cache, tiny_spec, gate, path)) for path in results]

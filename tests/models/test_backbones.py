@@ -133,6 +133,12 @@ def test_any_network_in_memory(photos):
         load(body[:3], preprocess=SMALL)
 
 
+def test_a_network_of_grey_images(photos):
+    grey = transforms.Compose([transforms.Grayscale(), *SMALL.transforms, transforms.Normalize([0.4], [0.2])])
+    network = nn.Sequential(nn.Flatten(), nn.Linear(32 * 32, 3))
+    np.testing.assert_allclose(load(network, preprocess=grey).classify(photos), network(batch(grey, photos)), atol=1e-5)
+
+
 def test_a_class_that_was_edited_is_another_model(photos):
     for pool in (lambda self, x: x.mean((2, 3)), lambda self, x: x.amax((2, 3))):
         network = type("Mine", (nn.Module,), {"forward": pool})()

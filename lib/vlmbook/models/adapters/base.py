@@ -194,7 +194,7 @@ class Transformed(Adapter):
             return np.asarray(reframed(image, self.settings["resize"], self._shape, resample))
         for step in steps:
             image = step(image)
-        return np.asarray(image)
+        return np.atleast_3d(image)  # a grey one has one channel
 
     def pixels(self, prepared: Sequence[np.ndarray]) -> Tensor:
         pixels = self.runtime.upload(np.stack(prepared))
