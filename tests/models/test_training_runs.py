@@ -139,6 +139,13 @@ def test_a_lone_checkpoint_is_run_as_it_clearly_was_trained(parent, tmp_path, ph
         monkeypatch.setattr(adapters, "build", None)  # the store serves the second trial
 
 
+def test_a_forced_activation_keeps_the_parents_preprocessing(tmp_path, photos, monkeypatch):
+    monkeypatch.setitem(open_clip.pretrained._PRETRAINED, "Tiny", {"white": ON_WHITE})
+    network, transform = trained(force_quick_gelu=True, **{f"image_{key}": value for key, value in ON_WHITE.items()})
+    path = saved(tmp_path / "run", network, model="Tiny", pretrained="white", force_quick_gelu=True)
+    assert_loads(f"open_clip:auto/{path}", network, transform, photos[0])
+
+
 def test_with_no_clear_winner_the_specs_to_choose_from_are_printed(tmp_path, photos, monkeypatch):
     tags = {
         "openai": {"quick_gelu": True},

@@ -210,17 +210,16 @@ def first_file(repository: str, names: Sequence[str], revision: str | None = Non
     revision = revision or "main"
     with reaching(repository):
         paths = (try_to_load_from_cache(repository, name, revision=revision) for name in names)
-        path = next((Path(path) for path in paths if isinstance(path, str)), None)
-        if re.fullmatch(r"[0-9a-f]{40}", revision):
-            return path or _download(repository, names, revision)
-        if path is None or _answers(repository, revision, path.name):
-            path = _download(repository, names, revision)
-        else:
-            log.warning(
-                f"The hub did not say where {repository}@{revision} stands, so the copy on this machine is used "
-                f"(commit {path.parent.name[:10]}). A later push is not in it."
-            )
-    return path
+        cached = next((Path(path) for path in paths if isinstance(path, str)), None)
+        if cached and re.fullmatch(r"[0-9a-f]{40}", revision):
+            return cached
+        if cached is None or _answers(repository, revision, cached.name):
+            return _download(repository, names, revision)
+    log.warning(
+        f"The hub did not say where {repository}@{revision} stands, so the copy on this machine is used "
+        f"(commit {cached.parent.name[:10]}). A later push is not in it."
+    )
+    return cached
 
 
 def _answers(repository: str, branch: str, name: str) -> bool:

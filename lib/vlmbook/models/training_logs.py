@@ -72,8 +72,8 @@ def open_clip_run(checkpoint: Path, architecture: str) -> tuple[Options, Recipe 
         trained = forced or logged.endswith("-quickgelu")
         if architecture == AS_LOGGED:
             architecture = _plain(logged) + "-quickgelu" * trained
-        elif _plain(logged) != _plain(architecture) and _is_open_clips(logged):
-            raise InputError(f"{checkpoint} was trained as {logged}. Use that in place of {architecture}.")
+        if architecture != logged and (inherited := _renamed(logged, architecture, given.get("pretrained", ""))):
+            found["preprocessing"] = inherited | preprocessing
         found["architecture"] = architecture
         if "pretrained" in given:
             found["tuned_from"] = given["pretrained"]
@@ -114,15 +114,20 @@ def possible_parents(checkpoint: Path, architecture: str) -> dict[str, str]:
 
 
 def _as_tuned_from(architecture: str, parent: str) -> Options:
-    """A tag's activation, and where its preprocessing is not the default. So all parents that agree share rows."""
+    """A tag's activation and preprocessing, without its name, so that all parents that agree share rows."""
     if parent == NO_PARENT:
         return {"architecture": architecture}
+    tag = published(architecture, parent)
+    name = _plain(architecture) + "-quickgelu" * bool(tag.get("quick_gelu"))
+    return {"architecture": name} | ({"preprocessing": changes} if (changes := _unusual(tag)) else {})
+
+
+def _unusual(tag: Options) -> Options:
+    """Where a published model's preprocessing is not open_clip's default."""
     from open_clip.transform import PreprocessCfg
 
-    tag, default = published(architecture, parent), vars(PreprocessCfg())
-    changes = {key: tag[key] for key in PREPROCESSING if tag.get(key, default[key]) != default[key]}
-    name = _plain(architecture) + "-quickgelu" * bool(tag.get("quick_gelu"))
-    return {"architecture": name} | ({"preprocessing": changes} if changes else {})
+    default = vars(PreprocessCfg())
+    return {key: tag[key] for key in PREPROCESSING if tag.get(key, default[key]) != default[key]}
 
 
 def published(architecture: str, tag: str) -> Options:
@@ -157,11 +162,17 @@ def _plain(architecture: str) -> str:
     return architecture.removesuffix("-quickgelu")
 
 
-def _is_open_clips(architecture: str) -> bool:
-    """Any other is a config of the user's own, for which they must name one that is built alike."""
-    import open_clip
+def _renamed(logged: str, named: str, parent: str) -> Options:
+    """The parent's preprocessing, if its tag is not listed under the new name, as with --force-quick-gelu.
 
-    return architecture in open_clip.list_models()
+    Models whose weights have the same shapes can differ in their heads, pooling or tokenizer. So only a config of the
+    user's own may go by another model's name.
+    """
+    from open_clip import get_pretrained_cfg, list_models
+
+    if _plain(logged) != _plain(named) and logged in list_models():
+        raise InputError(f"params.txt says that this run was trained as {logged}. Use that in place of {named}.")
+    return {} if get_pretrained_cfg(named, parent) else _unusual(get_pretrained_cfg(logged, parent))
 
 
 def check_activation(weights: str, architecture: str, *, trained: bool) -> None:
