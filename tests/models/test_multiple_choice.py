@@ -20,7 +20,6 @@ def knowing(content):
 def test_every_option_stands_in_every_place_and_a_rerun_is_free(cache, photos, capsys):
     with serving(knowing) as server:
         model = MultipleChoice(ChatClient("seer", server.url))
-        assert (model.cost(photos[:2], OPTIONS).calls, len(server.requests)) == (5, 0)
         choices = model.choose(photos[:2], OPTIONS)
         assert "seer (multiple choice): 5 calls to make" in capsys.readouterr().err
         again = model.choose(photos[:2], [options[::-1] for options in OPTIONS])

@@ -3,6 +3,7 @@
 The store holds log-likelihoods, and a rule is arithmetic on them. So trying another rule repeats no work.
 """
 
+import copy
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ class GenerativeModel(Model):
             raise unknown("rule", rule, RULES)
         if blind_share is not None and not (self.rule == "debiased" and 0 <= blind_share <= 1):
             raise InputError(f"blind_share is {blind_share}. It is a number from 0 to 1, for the rule 'debiased' only.")
-        self.blind_share = (BLIND_SHARE if blind_share is None else blind_share) if self.rule == "debiased" else 0
+        self.blind_share = (BLIND_SHARE if blind_share is None else blind_share) if self.rule == "debiased" else None
         self.tiling = bool(runner.recipe.options.get("tiling"))
         self.sees = True
 
@@ -79,7 +80,7 @@ class GenerativeModel(Model):
         """The same model and rule with no image: what the words alone give away. It goes wherever this one does."""
         if not self.sees:
             return self
-        other = GenerativeModel(self.runner, self.rule, self.blind_share if self.rule == "debiased" else None)
+        other = copy.copy(self)
         other.name, other.sees = f"{self.name}, no image", False
         return other.noted()
 
@@ -87,15 +88,11 @@ class GenerativeModel(Model):
         """Each text's score for the image beside it under `rule`, and whether the text was truncated."""
         texts = checked_texts(texts)
         paths = one_for_each(paths, texts)
-        scores, truncated = self._scores(paths if self.sees else None, texts)
-        self._report_truncation(truncated)
-        return scores, truncated
+        return self._scores(paths if self.sees else None, texts)
 
     def score_texts(self, texts: Iterable[str]) -> np.ndarray:
         """Each text's score with no image. The rule "debiased" then ranks texts as "sum" does, and gives that."""
-        scores, truncated = self._scores(None, checked_texts(texts))
-        self._report_truncation(truncated)
-        return scores
+        return self._scores(None, checked_texts(texts))[0]
 
     def perplexity(self, texts: Iterable[str]) -> np.ndarray:
         """Each text's perplexity for each token, as a description of an image that is not shown."""
@@ -129,12 +126,9 @@ class GenerativeModel(Model):
         A `template`, such as "This is a sketch of a {}.", makes the answer a sentence that describes the image.
         """
         names = _with_words(names)
-        if template is None:
-            prompt = NAME
-        elif "{}" in template:
-            prompt = Prompt(DESCRIBE.question, template)
-        else:
+        if template is not None and "{}" not in template:
             raise InputError(f'The template {template!r} needs "{{}}" for the class name, as in "a photo of a {{}}".')
+        prompt = NAME if template is None else Prompt(DESCRIBE.question, template)
         if not names:
             raise InputError("There are no class names to score. Give at least one.")
         distinct, column = np.unique(np.array(names, object), return_inverse=True)  # equal names tie exactly
@@ -150,6 +144,7 @@ class GenerativeModel(Model):
     def _scores(self, paths: Iterable[PathLike] | None, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
         self.noted()  # another model of this name may have been loaded since, under another rule
         seen = self.likelihoods(paths, texts, CONFIRM if self.rule == "yes" else DESCRIBE)
+        self._report_truncation(seen.truncated)
         if self.rule == "mean":
             return seen.total / seen.tokens.astype(np.float32), seen.truncated
         if self.blind_share and paths is not None:

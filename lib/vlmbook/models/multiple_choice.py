@@ -19,7 +19,7 @@ from vlmbook import stats
 from vlmbook.data import provenance
 from vlmbook.data.files import PathLike, existing_file, file_hash
 from vlmbook.errors import InputError
-from vlmbook.models.conversations import Chat, ChatFailure, Cost, Message, cost, user
+from vlmbook.models.conversations import Chat, ChatFailure, Message, cost, user
 
 CAPTIONS = "Which of these describes the image correctly?"
 CLASSES = "Which of these is the main subject of the image?"
@@ -97,10 +97,6 @@ class MultipleChoice:
         """The same questions with no image."""
         return replace(self, sees=False)
 
-    def cost(self, paths: Sequence[PathLike], options: Sequence[Sequence[str]], question: str = CAPTIONS) -> Cost:
-        """What `choose` has yet to pay for. This sends nothing."""
-        return cost([each.conversation for each in self._questions(paths, options, question)], self.chat)
-
     def choose(self, paths: Sequence[PathLike], options: Sequence[Sequence[str]], question: str = CAPTIONS) -> Choices:
         """Put each image's options to the model. The cost is printed first, and replies are stored as they come."""
         questions = self._questions(paths, options, question)
@@ -143,16 +139,17 @@ class MultipleChoice:
                 raise InputError(f"Item {item} has no list of two or more options, but {texts!r:.60}. Give it one.")
             images = [existing_file(path)] if self.sees else []
             order, labels = _shuffled(texts, images), _labels(len(texts))
-            for start in self._starts(len(texts)):
+            for start in _starts(len(texts), self.rotations):
                 shown = order[start:] + order[:start]
                 text = _worded(question, labels, [texts[index] for index in shown], sees=self.sees)
                 questions.append(_Question(item, shown, labels, [user(text, images)]))
         return questions
 
-    def _starts(self, count: int) -> list[int]:
-        by_default = count if count <= _EVERY_ROTATION_UP_TO else _FEW_ROTATIONS
-        rotations = min(count, self.rotations or by_default)
-        return [turn * count // rotations for turn in range(rotations)]
+
+def _starts(count: int, rotations: int | None) -> list[int]:
+    """Where each rotation of the options starts."""
+    rotations = min(count, rotations or (count if count <= _EVERY_ROTATION_UP_TO else _FEW_ROTATIONS))
+    return [turn * count // rotations for turn in range(rotations)]
 
 
 def _shuffled(texts: Sequence[str], images: list[Path]) -> list[int]:
