@@ -69,6 +69,12 @@ def test_an_unreadable_image_is_left_for_measuring_to_name(clean, tiny_model, tm
         robustness.zero_shot(tiny_model, robustness.corrupt(clean, "jpeg", 1), "{}")
 
 
+def test_a_cache_that_cannot_be_searched_never_gives_the_clean_images(clean, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLMBOOK_CACHE", str(tmp_path / ("long" * 100)))
+    with pytest.raises(OSError):
+        robustness.corrupt(clean, "blur", 1)
+
+
 @pytest.mark.parametrize(("kind", "severity", "message"), [("blurr", 1, "'blur'"), ("blur", 0, "1 to 5")])
 def test_an_unknown_kind_or_severity_is_refused(clean, kind, severity, message):
     with pytest.raises(InputError, match=message):

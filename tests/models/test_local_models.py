@@ -93,3 +93,8 @@ def test_a_model_from_load_model_answers_as_transformers_does(generative_spec, c
     assert answers[["model", "answer"]].to_numpy().tolist() == [[model.name, expected]]
     with pytest.raises(vb.InputError, match="does not write answers from images"):
         arena.generate_answers(model.blind, tasks)
+
+
+def test_a_spec_is_loaded_on_the_device_and_in_the_precision_that_load_chat_is_given(generative_spec):
+    chat = arena.load_chat(generative_spec, device="cpu", precision="bfloat16", max_tokens=3)
+    assert (chat.name, chat.model.precision, chat.max_tokens) == ("writer", "bfloat16", 3)

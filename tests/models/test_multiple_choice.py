@@ -98,7 +98,22 @@ def test_many_classes_take_four_rotations_and_a_dear_run_is_refused(cache, photo
         ("I would choose C.", 2),
         ("It sleeps.\n\n**B**", 1),
         ("[B]", 1),
+        ("A) is wrong, since it sleeps.", None),
+        ("A. is incorrect.\nB. A cat sleeps.", 1),
+        ("I don't think the answer is A.", None),
+        ("I cannot say whether the answer is A.", None),
+        ("The least likely answer is A.", None),
+        ("It does not run so the answer is B.", 1),
+        ("The answer is B because it is not a dog. The other option is C.", 1),
+        ("The answer is B & C", None),
+        ("Option B is correct.", 1),
     ],
 )
 def test_a_reply_is_read_only_if_it_names_one_option(reply, place):
     assert picked_place(reply, ["A", "B", "C"], ["A dog runs.", "A cat sleeps.", "A cow eats."]) == place
+
+
+def test_a_number_is_not_read_by_its_first_digits():
+    numbers = [str(number) for number in range(1, 1001)]
+    replies = ["Answer: 12.", "Answer: 1,000", "Answer: 3.5"]
+    assert [picked_place(reply, numbers, ["a class"] * 1000) for reply in replies] == [11, None, None]

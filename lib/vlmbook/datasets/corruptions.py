@@ -1,5 +1,6 @@
 """Degraded copies of a test set, which give a shift to anyone who has one set of labelled images."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -49,7 +50,7 @@ def _copy(path: str, kind: str, strength: float, border: int) -> str:
     try:
         digest = data.file_hash(path)[:32]
         copy = data.cache_dir() / "corrupted" / f"{kind}_{strength:.4g}_{SIDE}_{border}" / f"{digest}.jpg"
-        if copy.is_file():
+        if os.path.isfile(copy):  # noqa: PTH113 - a fault of the cache must not pass for an unreadable image
             return str(copy)
         image = ImageOps.crop(data.open_image(path), border)
     except (OSError, InputError):

@@ -29,8 +29,14 @@ _FEW_ROTATIONS = 4
 _TIE_BREAK = 1e-3
 _MARKED = re.compile(r"\\boxed\{([^{}]*)\}|<answer>(.*?)</answer>|<\|begin_of_box\|>(.*?)<\|end_of_box\|>", re.I | re.S)
 _STATED = (
-    r"(?i:(?<!incorrect )(?<!wrong )(?:answer:?|(?:answer|choice|option|letter|description|caption)"
-    r"(?::| is:?| would be))\s*(?:option )?|\bI(?:'d| would)? (?:choose|pick|select) (?:option )?)"
+    r"(?i:(?:answer:?|(?:answer|choice|option|letter|description|caption)(?::| is:?| would be))\s*(?:option )?"
+    r"|\bI(?:'d| would)? (?:choose|pick|select) (?:option )?)"
+)
+# What rejects an option: "A) is wrong", or the rest of a clause such as "I don't think the answer is A".
+_DENIED = re.compile(
+    r"\S+ is (?:wrong|incorrect|not)\b|"
+    r"(?:n['’]t|\b(?:not|cannot|least|wrong|incorrect|other))\b.*?(?=[.,;:\n]| so | but |$)",
+    re.I,
 )
 
 
@@ -183,11 +189,12 @@ def picked_place(reply: str, labels: Sequence[str], texts: Sequence[str]) -> int
         return labels.index(plain.upper())
     if quoted := [place for place, text in enumerate(texts) if _plain(re.sub(r"[*_`$\"“”]", "", text)) == plain]:
         return quoted[0]
+    reply = _DENIED.sub("-", reply)
     # Words may follow a label, unless it could start a phrase itself, and no other label may.
-    closed = r"(?:(?=[.:,)\]}\n]| because|$)|(?<![AI\d])(?= ))"
-    alone = rf"(?![)\]]?,? (?:or |and )?[(\[]?(?:{either})\b)"
+    closed = r"(?:(?=[.,](?!\d)|[:)\]}\n]| because|$)|(?<![AI\d])(?= ))"
+    alone = rf"(?![)\]]?,? (?:or |and |& )?[(\[]?(?:{either})\b)"
     stated = re.findall(f"{_STATED}{label}{closed}{alone}", reply)
-    leading = re.findall(rf"^(?i:option )?{label}(?=[.:)\]\n]|$)", reply, re.MULTILINE)
+    leading = re.findall(rf"^(?i:option )?{label}(?=[.:)\]\n]| is correct|$)", reply, re.MULTILINE)
     named = set(stated or leading)
     return labels.index(named.pop()) if len(named) == 1 else None
 
