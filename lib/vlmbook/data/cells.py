@@ -73,10 +73,9 @@ def texts(column: pd.Series) -> pd.Series:
             return json.dumps(value, default=str)
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
-    column = column.astype(object).where(column.notna(), "")
     if pd.api.types.infer_dtype(column) != "string":
-        column = column.map(cell)
-    return column.astype(str).str.strip()
+        column = column.astype(object).map(cell, na_action="ignore")
+    return column.astype(str).where(column.notna(), "").str.strip()
 
 
 def numbers(

@@ -325,10 +325,11 @@ def _check_items(scores: pd.DataFrame) -> None:
             "different items, name the column of ids with instruction=, or add a column `dataset`. If they are "
             "repeats, number them in a column `run`. If a file is a copy, remove it."
         )
-    items = {model: set(own) for model, own in scores.groupby("model")["item"]}
-    everyone = set().union(*items.values())
-    for padded in sorted(item for item in everyone if re.fullmatch(r"0\d+", item) and str(int(item)) in everyone):
-        if not any({padded, str(int(padded))} <= own for own in items.values()):
+    everyone = set(scores["item"].unique().tolist())
+    doubtful = sorted(item for item in everyone if re.fullmatch(r"0\d+", item) and str(int(item)) in everyone)
+    items = [set(own) for _, own in scores.groupby("model")["item"]] if doubtful else []
+    for padded in doubtful:
+        if not any({padded, str(int(padded))} <= own for own in items):
             raise InputError(
                 f"One model has the item {padded!r} where another has '{int(padded)}'. A spreadsheet may have dropped "
                 "the zeros. Write the ids alike, so that they pair."

@@ -221,13 +221,13 @@ def _under_header(grid: Grid, schema: Schema, path: Path) -> pd.DataFrame:
     top = max(islice(grid, _HEADER_ROWS), key=lambda number: schema.fit(grid[number]), default=0)
     header = grid.get(top, ())
     width, body = len(header), {number: cells for number, cells in grid.items() if number > top}
-    if long := next((number for number, cells in body.items() if any(cells[width:])), None):
-        raise InputError(
-            f"{path}, row {long} has {len(body[long])} cells under {width} headers. "
-            "Put quotation marks around a cell that holds the separator."
-        )
-    rows = [cells[:width] + ("",) * (width - len(cells)) for cells in body.values()]
-    table = pd.DataFrame(rows, list(body), list(header), dtype=object)
+    for number, cells in body.items():
+        if len(cells) != width:
+            if any(cells[width:]):
+                remedy = "Put quotation marks around a cell that holds the separator."
+                raise InputError(f"{path}, row {number} has {len(cells)} cells under {width} headers. {remedy}")
+            body[number] = cells[:width] + ("",) * (width - len(cells))
+    table = pd.DataFrame(list(body.values()), np.fromiter(body, int), list(header), dtype=object)
     return table.loc[:, [bool(name) or any(table.iloc[:, place]) for place, name in enumerate(header)]]
 
 

@@ -1,7 +1,6 @@
 """Images and their captions, in the forms in which retrieval benchmarks are distributed."""
 
 import ast
-import logging
 import os
 import re
 import warnings
@@ -122,7 +121,7 @@ def _flickr_rows(path: Path) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), list(rows), ["image", "caption"])
 
 
-def _table_rows(source: Path | pd.DataFrame, split: str, where: object) -> pd.DataFrame:
+def _table_rows(source: Path | pd.DataFrame, split: str, where: str | Path) -> pd.DataFrame:
     """An image's captions may stand in several rows, in a list, or in columns such as `caption_1` and `caption_2`."""
     table = data.read_table(source, columns=_COLUMNS, required=["image"])
     cells = table.filter(regex=r"^caption_?\d*$").astype(object)
@@ -144,14 +143,10 @@ def _texts_in(cell: Any) -> list[str]:
     return [str(text) for text in texts if pd.notna(text) and str(text).strip()]
 
 
-def _of_split(rows: pd.DataFrame, split: str, where: object) -> pd.DataFrame:
-    splits = data.texts(rows["split"]).str.lower() if "split" in rows else pd.Series()
-    if splits.nunique() < 2:
-        return rows
-    if not splits.eq(split).any() or splits.eq("").any():
-        raise InputError(f"{where} has the splits {listed(splits.unique())}. Give each row one, and choose a `split`.")
-    logging.getLogger("vlmbook").warning(f"{where} has the splits {listed(splits.unique())}. {split!r} is read.")
-    return rows[splits == split]
+def _of_split(rows: pd.DataFrame, split: str, where: str | Path) -> pd.DataFrame:
+    if "split" in rows and any(splits := data.texts(rows["split"])):
+        refuse(rows, splits == "", where, "the split is missing. Fill it in.")
+    return shards.of_split(rows, None, Path(where), best=[split.lower()])
 
 
 def _checked(rows: pd.DataFrame, folder: Path | None, name: str, where: object) -> pd.DataFrame:
