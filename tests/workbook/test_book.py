@@ -56,6 +56,11 @@ def test_a_model_goes_by_the_name_under_which_it_was_measured(tmp_path, tiny_spe
             "Data: PACS sketches, n = 2 items, published; my_photos, n = 3 trials on 2 images, measured in this run.",
             "own",
         ),
+        (
+            [vb.stamp(scores("theirs"), "recorded"), scores()],
+            "Data: my_photos, n = 3 trials on 2 images, recorded and measured in this run.",
+            "own",
+        ),
         ([], "", "detail"),
     ],
 )

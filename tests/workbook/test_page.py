@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.workbook import toys
+from vlmbook.workbook.page import Page, Section
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +64,12 @@ def test_every_link_leads_somewhere(index):
 def test_a_saved_page_needs_no_other_file(index):
     html = (index.parent / "32_shifts/report.html").read_text()
     assert not re.search('href="[^#]', html) and html.count(" src=") == html.count('src="data:image/png') == 2
+
+
+def test_a_figures_footer_is_repeated_only_to_date_it(index, tmp_path):
+    def under_the_figure(is_new):
+        html = Page([Section.read(index.parent / "31_skills", "", is_new=is_new)]).write_index(tmp_path).read_text()
+        return re.search(r'figure-mine".*?class="source">(.*?) <a', html, re.DOTALL)[1]
+
+    assert under_the_figure(is_new=True) == ""
+    assert under_the_figure(is_new=False) == "Data: PACS sketches, n = 30 images, measured earlier."

@@ -99,6 +99,17 @@ def test_a_notebook_that_gave_anything_else_runs_every_time(figures, study, more
     assert figures("--only", "21") == figures("--only", "21") == "21"
 
 
+def test_a_dataset_that_was_left_out_is_drawn_once_it_can_be_had(figures, study, cache, monkeypatch):
+    monkeypatch.delenv("VLMBOOK_MIRROR", raising=False)
+    more = "with book.optional('visit_bench_votes'):\n    vb.data.fetch_all('visit_bench_votes')"
+    toys.write_notebook(study / "21_board.ipynb", "results = None\nvotes = None", REFERENCE + more)
+    assert [figures("--only", "21") for _ in range(2)] == ["21", ""] and "Left out: visit_bench_votes" in index()
+    assert figures("--only", "21", "--strict", status=1) == figures("--only", "21") == "21"
+    (cache / "datasets/visit_bench_votes").mkdir(parents=True)
+    (cache / "datasets/visit_bench_votes/visit_bench_human_preferences.csv").touch()
+    assert figures("--only", "21") == "21" and "Left out" not in index()
+
+
 def test_a_report_is_out_of_date_once_another_study_is_measured(figures, measured, study):
     toys.write_notebook(study / "40_all.ipynb", "results = None", "book.scores()")
     toys.write_notebook(study / "30_more.ipynb", "", "book.keep(pd.DataFrame({'score': [1]}), 'more')")

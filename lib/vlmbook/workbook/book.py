@@ -316,19 +316,18 @@ def file_name(name: str) -> str:
 
 
 def _output(kind: str, name: str, title: str, tables: Iterable[Table], how: str, role: Role | None) -> Item:
-    """An output whose footer has a part for each origin in each table. A table that is None or empty gave nothing."""
-    origins = {}
+    """An output whose footer names the data of each origin in each table. A table that is None gave nothing."""
+    sources: dict[str, dict[str, None]] = {}
     for table in (table for table in tables if table is not None):
         given = table["origin"].astype(object).fillna("").to_numpy() if "origin" in table else np.zeros(len(table))
         for _, rows in table.groupby(given, sort=False):
-            origin = data.origin(rows)
-            origins[f"{_title(rows)}, n = {_size(rows)}, {origin}"] = origin
-    own = [origin for origin in origins.values() if not origin.startswith(saved.NOT_THE_USERS)]
-    role = role or ("own" if own or not origins else "reference")
+            sources.setdefault(f"{_title(rows)}, n = {_size(rows)}", {})[data.origin(rows)] = None
+    footer = "; ".join(f"{source}, {' and '.join(origins)}" for source, origins in sources.items())
+    origin = min((origin for origins in sources.values() for origin in origins), key=saved.is_reference, default="")
+    role = role or ("reference" if saved.is_reference(origin) else "own")
     if role not in get_args(Role):
         raise unknown("role", role, get_args(Role))
-    footer, origin = f"Data: {'; '.join(origins)}." if origins else "", [*own, *origins.values(), ""][0]
-    return Item(kind, file_name(name), title=title, footer=footer, how=how, role=role, origin=origin)
+    return Item(kind, file_name(name), title, footer and f"Data: {footer}.", how, role, origin)
 
 
 def _title(table: pd.DataFrame) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import quote
@@ -13,12 +14,12 @@ import jinja2
 from markupsafe import Markup, escape
 
 from vlmbook.data.files import publishing
-from vlmbook.data.results import MEASURED_NOW
 from vlmbook.workbook.results import PROVENANCE, RUN, Contents, Item, Run
 
 INDEX = "index.html"
 _STUDIES = ("report", "comparison", "robustness", "composition", "arena")  # in the order of the headlines
 _IN_THE_TEXT = ("figure", "table", "cards", "finding", "sentence", "heading", "warning")
+_UNDATED = re.compile(r"\bmeasured( in this run)?(?=$|[.;]| and )")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
@@ -37,11 +38,11 @@ class Section:
 
     @classmethod
     def read(cls, folder: Path, stale: str, *, is_new: bool) -> "Section":
-        """An earlier run's "measured in this run" is given its date."""
+        """What an earlier run measured is given that run's date."""
         items, run = Contents.read(folder).items, Run.read(folder / RUN)
-        then = MEASURED_NOW if is_new else f"measured on {run.finished[:10]}" if run else "measured earlier"
-        items = [replace(item, footer=item.footer.replace(MEASURED_NOW, then)) for item in items]
-        items = [replace(item, origin=item.origin.replace(MEASURED_NOW, then)) for item in items]
+        if not is_new:
+            dated = partial(_UNDATED.sub, f"measured on {run.finished[:10]}" if run else "measured earlier")
+            items = [replace(item, footer=dated(item.footer), origin=dated(item.origin)) for item in items]
         return cls(folder, items, run, stale, is_new)
 
     @property

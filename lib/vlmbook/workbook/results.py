@@ -20,7 +20,6 @@ CONTENTS = "contents.json"  # written by the notebook
 PROVENANCE = "provenance.json"
 RUN = "run.json"  # written by the runner
 FAILED = "failed"  # the folder of failed notebooks
-NOT_THE_USERS = ("recorded", "published")  # origins
 RUN_SUFFIX = re.compile(r" \(run (\d+)\)")  # one training run of a method is measured as "mine (run 2)"
 
 Role = Literal["own", "reference", "detail"]
@@ -82,6 +81,11 @@ class Run:
     @classmethod
     def read(cls, path: Path) -> "Run | None":
         return _record(cls, saved) if (saved := _read(path)) else None
+
+
+def is_reference(origin: str) -> bool:
+    """Whether numbers of this origin are others', and not measured or brought by the user."""
+    return all(part.startswith(("recorded", "published")) for part in origin.split(" and "))
 
 
 def write(record: Contents | Run, path: Path) -> None:

@@ -21,7 +21,8 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 
-from vlmbook.data.files import bundled
+from vlmbook.data import datasets, fetch_all
+from vlmbook.data.files import bundled, switch
 from vlmbook.data.provenance import cores
 from vlmbook.errors import InputError
 from vlmbook.workbook import results
@@ -85,6 +86,7 @@ class _Runner:
         self.steps, self.output, self.command, self.id = steps, output, command, uuid.uuid4().hex[:12]
         self.environment = {**os.environ, **environment, "VLMBOOK_RUN": self.id, "VLMBOOK_HEADLESS": "1"}
         self.environment |= {"VLMBOOK_TERMINAL": os.ttyname(2)} if os.isatty(2) else {}
+        self.is_strict = "VLMBOOK_STRICT" in environment or switch("VLMBOOK_STRICT")
         self.waiting = [step.name for step in steps]
         self.started: dict[Future[Run], Step] = {}
         self.warn = cache(lambda text: print(f"Warning: {text}", file=sys.stderr))  # each once
@@ -123,11 +125,12 @@ class _Runner:
         folder = self.output / step.name
         last, items = Run.read(folder / RUN), Contents.read(folder).items
         origins = {item.origin for item in items if item.origin or (item.is_output and item.role == "own")}
-        is_reference = origins and all(origin.startswith(results.NOT_THE_USERS) for origin in origins)
-        if not is_reference or not last or last.had_parameters or step.parameters:
+        if not (origins and all(map(results.is_reference, origins))) or not last or last.had_parameters:
             return False
-        is_whole = all((folder / name).exists() for name in last.files)
-        return is_whole and not any(item.kind == "left_out" for item in items) and not self._why_stale(step.name)
+        if step.parameters or self._why_stale(step.name) or not all((folder / name).exists() for name in last.files):
+            return False
+        left_out = [item.name for item in items if item.kind == "left_out"]
+        return not (left_out and self.is_strict) and all(map(_is_out_of_reach, left_out))
 
     def _execute(self, step: Step) -> Run:
         draft, started = self._draft(step), time.monotonic()
@@ -254,6 +257,16 @@ class _Runner:
 
     def _draft(self, step: Step) -> Path:
         return self.output / f".{step.name}.{self.id}.draft"
+
+
+def _is_out_of_reach(name: str) -> bool:
+    """Whether this names a dataset that still cannot be had."""
+    try:
+        if name in datasets():
+            fetch_all(name)
+    except InputError:
+        return True
+    return False
 
 
 def _stop_kernels(started: list[Future[Run]]) -> None:
