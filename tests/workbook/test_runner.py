@@ -46,7 +46,7 @@ def test_a_run_in_real_kernels_tells_every_warning_and_rewrites_nothing(study, c
     assert said.err.count("Warning: Few photos.") == said.err.count("Warning: A caption was cut.") == 1
     assert "FAILED 12_fail: AttributeError" in said.err and "vlmbook init" in said.err
     assert "2 of 3 notebooks are done" in said.out
-    assert "A caption was cut." in page.partition('id="11_draw-figure-bars"')[2].partition("<img")[0]
+    assert 'A caption was cut.</p>\n<div id="11_draw-figure-bars"' in page
     assert "&lt;i&gt;007, n = 1 row, measured in this run" in page and "<b>$x" not in page
     assert f"{name},2" in Path("figures/11_draw/scores.csv").read_text()
     assert vb.data.load_table("figures/11_draw/classes.parquet").label.tolist() == ["elephant"]
