@@ -154,6 +154,11 @@ def test_slopes_match_statsmodels_and_count_missing_rows():
     )
 
 
+def test_a_table_says_why_a_slope_is_blank():
+    slopes = vb.slopes(table(a=[1, 0, 1, 1, 0]).assign(words=range(5)), "score ~ words")
+    assert vb.tabulate(slopes).iloc[0].tolist() == ["a", "d", "words", "too few to tell", 5, "cannot tell"]
+
+
 def test_a_line_leaves_out_a_missing_point():
     x, y = [1, 2, 3, 4, 5], [1, 3, 2, np.nan, 4]
     line, expected = stats.fit_line(x, y), reference.linregress([1, 2, 3, 5], [1, 3, 2, 4])

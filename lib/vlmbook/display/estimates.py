@@ -113,6 +113,8 @@ def tabulate(estimates: pd.DataFrame, columns: str | None = None) -> pd.DataFram
         Estimate(row.estimate, row.lower, row.upper).text(scale=row.scale, digits=row.digits)
         for row in table.itertuples()
     ]
+    if "note" in table:  # why there is no estimate
+        cells = list(table["note"].where(table["estimate"].isna() & table["note"].fillna("").ne(""), cells))
     shown = facets[[name for name in facets if facets[name].ne("").any()]].astype(object).fillna("")
     if columns is not None:
         if columns not in shown:

@@ -1,5 +1,6 @@
 """Slopes of a regression, with errors that hold on few clusters, and a reason wherever one cannot be told."""
 
+import re
 import warnings
 
 import numpy as np
@@ -26,11 +27,15 @@ def slopes(
     return fit_slopes(*design_of(formula, rows, intercept=within is None), clusters, within=series, fit=fit)
 
 
+def columns_in(formula: str, rows: pd.DataFrame) -> list[str]:
+    return [name for name in rows if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w(])", formula)]
+
+
 def design_of(formula: str, rows: pd.DataFrame, *, intercept: bool = True) -> tuple[np.ndarray, pd.DataFrame]:
     """A formula's outcome, and a column for each of its terms."""
     from statsmodels.formula.api import ols
 
-    plain = rows.infer_objects()
+    plain = rows[columns_in(formula, rows)].infer_objects()
     for name, values in plain.items():
         if values.dtype == "category":
             plain[name] = values.cat.remove_unused_categories()

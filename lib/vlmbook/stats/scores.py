@@ -152,6 +152,11 @@ def groups(rows: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, Any]
         yield dict(zip(keys, values, strict=True)), group
 
 
+def numbered(rows: pd.DataFrame, names: list[str], *, beside: list[str]) -> pd.DataFrame:
+    """The columns `beside`, and each of `names` in numbers, as `_item` for `item`. Text is slow to group many times."""
+    return rows[list(dict.fromkeys(beside))].assign(**{f"_{name}": pd.factorize(rows[name])[0] for name in names})
+
+
 class Items(NamedTuple):
     """One model's items, each with its score averaged over runs, and the mean score of each run."""
 
@@ -162,9 +167,9 @@ class Items(NamedTuple):
 
 
 def item_means(rows: pd.DataFrame, used: np.ndarray) -> Items:
-    """The `used` rows, in the order in which their items first come among all rows. It needs `sample_weight` filled."""
-    item, cluster, run = (pd.factorize(rows[name])[0][used] for name in ("item", "cluster", "run"))
-    score, weight = (rows[name].to_numpy()[used] for name in ("score", "sample_weight"))
+    """The `used` rows of a table from `numbered`, in the order of their items' numbers."""
+    columns = ("_item", "_cluster", "_run", "score", "sample_weight")
+    item, cluster, run, score, weight = (rows[name].to_numpy()[used] for name in columns)
     _, first, item = np.unique(item, return_index=True, return_inverse=True)
     _, run = np.unique(run, return_inverse=True)
     runs = np.bincount(run, weight * score) / np.bincount(run, weight)

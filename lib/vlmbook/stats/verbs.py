@@ -1,7 +1,6 @@
 """From scores to estimates: means, paired differences and slopes, for each model and dataset."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -21,6 +20,7 @@ from vlmbook.stats.scores import (
     grouping,
     groups,
     item_means,
+    numbered,
     scale_of,
     scale_within,
     scales,
@@ -40,18 +40,17 @@ def summarize(scores: pd.DataFrame, by: Columns = ()) -> pd.DataFrame:
     scores = checked_scores(scores)
     by, found = grouping(scores, by), []
     for name, dataset, scale in scales(scores.assign(sample_weight=weights(scores))):
-        dataset = dataset[list(dict.fromkeys(["model", "item", "score", "cluster", "run", "sample_weight", *by]))]
-        items_of = dataset["item"].astype(object)  # `isin` is ten times slower on Arrow's strings
+        dataset = numbered(dataset, ["item", "cluster", "run"], beside=["model", "score", "sample_weight", *by])
         for model, own in dataset.groupby("model", sort=False, observed=True):
-            lacking = dataset[~items_of.isin(items_of[own.index])].drop_duplicates("item").assign(score=np.nan)
+            lacking = dataset[~dataset["_item"].isin(own["_item"])].drop_duplicates("_item").assign(score=np.nan)
             for facet, rows in groups(pd.concat([own, lacking]), by):
-                if not rows["model"].eq(model).any():
+                if rows["model"].iloc[0] != model:  # only other models have this value
                     continue
                 items = item_means(rows, rows["score"].notna().to_numpy())
                 columns = across_runs(_mean(items, scale["unit"] == "share"), items.runs).columns(p=False)
                 if scale["unit"] == "share":
                     columns |= {end: np.clip(columns[end], 0, 1) for end in ("lower", "upper")}
-                counts = {"missing": rows["item"].nunique() - len(items.score), "runs": len(items.runs)}
+                counts = {"missing": rows["_item"].nunique() - len(items.score), "runs": len(items.runs)}
                 found.append({"model": model} | name | facet | columns | counts | scale_within(scale, rows["score"]))
     return with_blanks_named(pd.DataFrame(found), by)
 
@@ -96,6 +95,7 @@ def compare(scores: pd.DataFrame, a: str, b: str | Sequence[str], by: Columns = 
             about = items.filter(list(dict.fromkeys(["item", "cluster", "sample_weight", *by])))
             about = about.groupby("item", sort=False, observed=True, as_index=False).first()
             rows = about.assign(sample_weight=weights(about)).merge(pair[["item", "model", "score", "run"]], on="item")
+            rows = numbered(rows, ["item", "cluster", "run"], beside=["model", "score", "sample_weight", *by])
             for facet, group in groups(rows, by):
                 gap = _difference(group, a) | scale_within(scale, group["score"])
                 found.append({"model": a, "baseline": baseline} | name | facet | gap)
@@ -112,13 +112,13 @@ def _check_one_scale(pair: pd.DataFrame, scale: dict[str, object]) -> None:
 
 
 def _difference(rows: pd.DataFrame, a: str) -> dict[str, float]:
-    (item, names), scored = pd.factorize(rows["item"]), rows["score"].notna().to_numpy()
-    is_first = rows["model"].to_numpy(object) == a
+    item, scored = rows["_item"].to_numpy(), rows["score"].notna().to_numpy()
+    is_first = rows["model"].eq(a).to_numpy(bool)
     shared = scored & np.isin(item, item[scored & is_first]) & np.isin(item, item[scored & ~is_first])
     first, second = item_means(rows, shared & is_first), item_means(rows, shared & ~is_first)
     weight = first.weight / first.weight.mean() if len(set(first.weight)) > 1 else 1
     gap = paired_difference(weight * first.score, weight * second.score, first.cluster)
-    counts = {"missing": len(names) - len(first.score), "runs": len(first.runs), "baseline_runs": len(second.runs)}
+    counts = {"missing": len(set(item)) - len(first.score), "runs": len(first.runs), "baseline_runs": len(second.runs)}
     return across_runs(gap, first.runs, second.runs).columns() | counts
 
 
@@ -136,9 +136,10 @@ def slopes(
     """
     scores = checked_scores(scores)
     by, found = grouping(scores, by), []
-    named = [name for name in scores if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w(])", formula)]
-    needed, outcome = [*named, *facets(scores, within or ())], formula.partition("~")[0].strip()
+    needed = [*regression.columns_in(formula, scores), *facets(scores, within or ())]
+    outcome = formula.partition("~")[0].strip()
     for name, dataset, scale in scales(scores):
+        dataset = numbered(dataset, ["cluster", "run"], beside=["model", *by, *needed])
         if fit == "logistic":
             scale = scale | {"unit": "logit", "matters": MATTERS["logit"]}
         elif outcome != "score" and len(whole := dataset.dropna(subset=needed)):
@@ -146,7 +147,7 @@ def slopes(
         for facet, rows in groups(dataset, ["model", *by]):
             whole = rows.dropna(subset=needed)
             about = {"model": facet["model"]} | name | facet
-            counts = {"missing": len(rows) - len(whole), "runs": whole["run"].nunique()}
+            counts = {"missing": len(rows) - len(whole), "runs": whole["_run"].nunique()}
             for term, slope, note, steps in _slopes(formula, whole, within, fit):
                 row = about | {"term": term} | slope.columns() | counts | {"note": note} | scale
                 found.append(row | {"matters": scale["matters"] / steps})
@@ -158,22 +159,23 @@ def slopes(
     return with_verdicts(table)
 
 
-def _slopes(formula: str, rows: pd.DataFrame, within: str | None, fit: str) -> list[tuple[str, Estimate, str, float]]:
+def _slopes(
+    formula: str, rows: pd.DataFrame, within: str | None, fit: str
+) -> Iterator[tuple[str, Estimate, str, float]]:
     """Each term's slope, its note, and how many of its steps add up to a change worth judging: 100 pixels, not one."""
     if rows.empty:
-        return [(formula.partition("~")[2].strip(), Estimate(np.nan, np.nan, np.nan), "no row has every value", 1)]
+        yield formula.partition("~")[2].strip(), Estimate(np.nan, np.nan, np.nan), "no row has every value", 1
+        return
     outcome, design = regression.design_of(formula, rows, intercept=within is None)
+    cluster, run = rows["_cluster"].to_numpy(), rows["_run"].to_numpy()
 
     def fitted(part: np.ndarray) -> pd.DataFrame:
-        clusters, series = rows["cluster"][part], rows[within][part] if within else None
-        table = regression.fit_slopes(outcome[part], design[part], clusters, within=series, fit=fit)
-        return table.drop(index="Intercept", errors="ignore")
+        series = rows[within][part] if within else None
+        return regression.fit_slopes(outcome[part], design[part], cluster[part], within=series, fit=fit)
 
-    pooled, n, run = fitted(np.ones(len(rows), bool)), rows["cluster"].nunique(), pd.factorize(rows["run"])[0]
-    parts = [fitted(run == each) for each in range(run.max() + 1)] if run.any() else [pooled]
-    runs = pd.concat([part["slope"] for part in parts], axis="columns")
+    pooled, n = fitted(np.ones(len(rows), bool)).drop(index="Intercept", errors="ignore"), len(set(cluster))
+    runs = [fitted(run == each)["slope"] for each in np.unique(run)] if np.ptp(run) else []
     steps = 10 ** np.floor(np.log10(design.std(ddof=0).clip(lower=1)))
-    return [
-        (term, across_runs(Estimate(row.slope, row.lower, row.upper, n, row.p), runs.loc[term]), row.note, steps[term])
-        for term, row in pooled.iterrows()
-    ]
+    for term, row in pooled.iterrows():
+        slope = Estimate(row.slope, row.lower, row.upper, n, row.p)
+        yield term, across_runs(slope, [each[term] for each in runs]), row.note, steps[term]
