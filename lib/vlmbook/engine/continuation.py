@@ -7,19 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+import transformers
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vlmbook.engine.hardware import Runtime
 from vlmbook.engine.layers import UnknownArchitecture, Vocabulary, additive_mask
 from vlmbook.engine.packing import EMPTY, Tree, visibility
-
-if TYPE_CHECKING:
-    from transformers import Cache, PreTrainedModel
 
 Inputs = dict[str, Any]  # a processor's tensors, for one prompt
 States = tuple[Tensor, np.ndarray]  # final states, and which of them each [text, place] has
@@ -35,7 +33,7 @@ _GROWTH = 32  # tokens by which the writers' keys and values grow at a time
 class Prefix(NamedTuple):
     """A prompt that has been run."""
 
-    cache: "Cache"
+    cache: "transformers.Cache"
     length: int
     next_position: int  # less than `length` where an image's tokens share their rotary positions
     logits: Tensor  # of the token after it
@@ -60,7 +58,7 @@ class Decoder:
 
     WAYS = ("tree", "rows", "steps")
 
-    def __init__(self, model: "PreTrainedModel", runtime: Runtime, way: str) -> None:
+    def __init__(self, model: nn.Module, runtime: Runtime, way: str) -> None:
         self.model, self.runtime, self.way = model, runtime, way
         self.layers = getattr(model.get_decoder(), "model", model.get_decoder())  # Llama 4's comes with its head
         self.config = self.layers.config
@@ -85,11 +83,9 @@ class Decoder:
 
     def run(self, inputs: Inputs) -> Prefix:
         """The model's own pass over a prompt that ends in text. So image tokens attend just as the model has them."""
-        from transformers import DynamicCache
-
         given: Inputs = {}
         # With no config, this cache keeps the keys that a sliding window has passed.
-        options = {"past_key_values": DynamicCache()} if self.way == "tree" else {}
+        options = {"past_key_values": transformers.DynamicCache()} if self.way == "tree" else {}
         with self.layers.register_forward_pre_hook(lambda *call: given.update(call[2]), with_kwargs=True):
             output = self.model(**inputs, **options, **last_logits(self.model, 1), use_cache=True)
         length, positions = inputs["input_ids"].shape[1], given.get("position_ids")
@@ -161,9 +157,7 @@ class Decoder:
         budget = torch.cuda.mem_get_info(self.runtime.device)[0] // 3 if on_cuda else _WRITING_BYTES
         writers, prefixes = [], []
         for label, inputs, room in prompts:
-            rules = greedy(
-                self.model, inputs, room, custom_generate=lambda *_, logits_processor, **__: logits_processor
-            )
+            rules = greedy(self.model, inputs, room, custom_generate=_only_rules)
             prefixes.append(prefix := self.run(inputs))
             tokens = inputs["input_ids"][0].tolist()
             writers.append(_Writer(label, tokens, prefix.length, prefix.next_position, room, rules))
@@ -214,16 +208,21 @@ class Decoder:
             logits = self.vocabulary.logits(states)
 
 
-def greedy(model: "PreTrainedModel", inputs: Inputs, room: int, **options: object) -> Any:
+def greedy(model: nn.Module, inputs: Inputs, room: int, **options: object) -> Any:
     return model.generate(**inputs, max_new_tokens=room, do_sample=False, num_beams=1, **options)
 
 
-def end_tokens(model: "PreTrainedModel") -> list[int]:
+def _only_rules(*_: object, logits_processor: object, **__: object) -> object:
+    """In place of `generate`'s loop, so that it returns the rules that it has prepared and writes nothing."""
+    return logits_processor
+
+
+def end_tokens(model: nn.Module) -> list[int]:
     ends = model.generation_config.eos_token_id
     return ends if isinstance(ends, list) else [ends]
 
 
-def last_logits(model: "PreTrainedModel", number: int) -> dict[str, int]:
+def last_logits(model: nn.Module, number: int) -> dict[str, int]:
     """The option, if the model has it, that spares it the logits of all earlier places."""
     return {"logits_to_keep": number} if "logits_to_keep" in inspect.signature(model.forward).parameters else {}
 
@@ -250,13 +249,12 @@ def _stacked(prefixes: Sequence[Prefix], layer: int, length: int) -> list[Tensor
 
 def _attending_in_groups(config: Any) -> Any:
     """For one new token. Under a mask, transformers would copy shared keys and values for each of their heads."""
-    from transformers import AttentionInterface
 
     def attend(_: nn.Module, query: Tensor, keys: Tensor, values: Tensor, attention_mask: Tensor, **given: Any) -> Any:
         groups = query.reshape(*keys.shape[:2], -1, query.shape[3])
         mixed = F.scaled_dot_product_attention(groups, keys, values, attention_mask, scale=given.get("scaling"))
         return mixed.reshape(len(query), 1, query.shape[1], -1), None
 
-    AttentionInterface.register("vlmbook_groups", attend)
+    transformers.AttentionInterface.register("vlmbook_groups", attend)
     usual = config._attn_implementation
     return setting(config, "_attn_implementation", "vlmbook_groups" if usual == "sdpa" else usual)

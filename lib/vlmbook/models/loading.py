@@ -121,7 +121,7 @@ def _model_on(runner: Runner, like: object) -> Model:
         return Model(runner)
     if not isinstance(like, GenerativeModel):
         return GenerativeModel(runner).noted()
-    model = GenerativeModel(runner, like.rule, like.blind_share if like.rule == "debiased" else None).noted()
+    model = GenerativeModel(runner, like.rule, like.blind_share).noted()
     return model if like.sees else model.blind
 
 

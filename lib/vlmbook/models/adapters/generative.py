@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
+import transformers
 from torch import Tensor, nn
 from torch.nn.attention import sdpa_kernel
 
@@ -24,9 +25,6 @@ from vlmbook.models.adapters.dual_encoders import layer_weights
 from vlmbook.models.adapters.templates import Answers, Exchange, Template, is_per_token
 from vlmbook.models.conversations import ChatFailure, Message, Reply, images_of, user
 from vlmbook.models.recipe import Prompt, Recipe
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel
 
 _SMOLVLM = ("idefics3", "smolvlm")
 _TILING_SWITCHES = ("do_image_splitting", "do_pan_and_scan", "crop_to_patches", "split_image")
@@ -74,8 +72,6 @@ def _switches(processor: Any, tiling: bool) -> dict[str, bool]:
 
 
 def _processor(recipe: Recipe) -> Any:
-    import transformers
-
     if type(pretrained.part(transformers.AutoConfig, recipe)) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
         if recipe.family == "chat":
             return pretrained.tokenizer(recipe)
@@ -93,13 +89,12 @@ class Generative(Adapter):
 
     @staticmethod
     def load(recipe: Recipe, runtime: Runtime) -> Parts:
-        from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
-
         processor = _processor(recipe)
-        loader = AutoModelForImageTextToText if hasattr(processor, "tokenizer") else AutoModelForCausalLM
+        sees = hasattr(processor, "tokenizer")
+        loader = transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
         return pretrained.network(loader, recipe, runtime), processor
 
-    def attach(self, model: "PreTrainedModel", processor: Any) -> None:
+    def attach(self, model: nn.Module, processor: Any) -> None:
         if model.config.is_encoder_decoder:
             raise InputError(f"{self.name} is an encoder-decoder model. Choose a decoder with a chat template.")
         self.model, self.processor, self.template = model, processor, Template(processor, self.name)
@@ -140,7 +135,7 @@ class Generative(Adapter):
         log.warning(f"{self.name} runs its library's stock pass for each text, which is slower: {reason}.")
         return None
 
-    def _with_fused_tower(self) -> "PreTrainedModel":
+    def _with_fused_tower(self) -> nn.Module:
         """SmolVLM's vision tower is half of its time. Fused layers gain on it where torch's own products are slow."""
         in_float32_on_cpu = self.runtime.onednn and self.runtime.dtype == torch.float32
         if self.model.config.model_type not in _SMOLVLM or not in_float32_on_cpu:

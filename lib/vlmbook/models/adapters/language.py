@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+import transformers
 from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -20,9 +20,6 @@ from vlmbook.models.adapters import pretrained
 from vlmbook.models.adapters.base import Encode, Parts, unit
 from vlmbook.models.recipe import Recipe
 from vlmbook.progress import progress
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerBase, Qwen3VLModel, Qwen3VLProcessor
 
 # The settings that Qwen3-VL-Embedding was released with.
 INSTRUCTION = "Represent the user's input."
@@ -39,12 +36,10 @@ class CausalLanguageModel(pretrained.Pretrained):
     shares_prefixes = True
 
     @staticmethod
-    def load(recipe: Recipe, runtime: Runtime) -> tuple["PreTrainedModel", "PreTrainedTokenizerBase"]:
-        from transformers import AutoModelForCausalLM
+    def load(recipe: Recipe, runtime: Runtime) -> Parts:
+        return pretrained.network(transformers.AutoModelForCausalLM, recipe, runtime), pretrained.tokenizer(recipe)
 
-        return pretrained.network(AutoModelForCausalLM, recipe, runtime), pretrained.tokenizer(recipe)
-
-    def attach(self, model: "PreTrainedModel", tokenizer: "PreTrainedTokenizerBase") -> None:
+    def attach(self, model: nn.Module, tokenizer: pretrained.Loaded) -> None:
         self.tokenizer = tokenizer
         self.context = model.config.max_position_embeddings
         if model.config.model_type != "gpt2":
@@ -66,7 +61,7 @@ class CausalLanguageModel(pretrained.Pretrained):
         rows = as_rows([[start, *body[: self.context - 1]] for body in bodies])
         return rows, np.array([len(body) >= self.context for body in bodies])
 
-    def _shared(self, model: "PreTrainedModel") -> Encode:
+    def _shared(self, model: nn.Module) -> Encode:
         upload, states_of = self.runtime.upload, self._decoder(model)
         vocabulary = Vocabulary(model.get_output_embeddings(), self.runtime)
 
@@ -79,7 +74,7 @@ class CausalLanguageModel(pretrained.Pretrained):
 
         return encode
 
-    def _decoder(self, model: "PreTrainedModel") -> Callable[[Tree], Tensor]:
+    def _decoder(self, model: nn.Module) -> Callable[[Tree], Tensor]:
         decoder = model.base_model
         if model.config.model_type != "gpt2":
             return lambda tree: self.tree_states(decoder, tree)
@@ -100,12 +95,10 @@ def _gpt2_weights(block: nn.Module) -> Weights:
 
 class SentenceEncoder(pretrained.Pretrained):
     @staticmethod
-    def load(recipe: Recipe, runtime: Runtime) -> tuple["PreTrainedModel", "PreTrainedTokenizerBase"]:
-        from transformers import AutoModel
+    def load(recipe: Recipe, runtime: Runtime) -> Parts:
+        return pretrained.network(transformers.AutoModel, recipe, runtime), pretrained.tokenizer(recipe)
 
-        return pretrained.network(AutoModel, recipe, runtime), pretrained.tokenizer(recipe)
-
-    def attach(self, model: "PreTrainedModel", tokenizer: "PreTrainedTokenizerBase") -> None:
+    def attach(self, model: nn.Module, tokenizer: pretrained.Loaded) -> None:
         self.tokenizer = tokenizer
         self.width = model.config.hidden_size
         self.context = min(model.config.max_position_embeddings, self.tokenizer.model_max_length)
@@ -163,13 +156,11 @@ class QwenEmbedding(pretrained.Pretrained):
 
     @staticmethod
     def load(recipe: Recipe, runtime: Runtime) -> Parts:
-        from transformers import AutoProcessor, Qwen3VLModel
-
-        processor = pretrained.part(AutoProcessor, recipe)
+        processor = pretrained.part(transformers.AutoProcessor, recipe)
         processor.image_processor = pretrained.image_processor(recipe)
-        return pretrained.network(Qwen3VLModel, recipe, runtime), processor
+        return pretrained.network(transformers.Qwen3VLModel, recipe, runtime), processor
 
-    def attach(self, model: "Qwen3VLModel", processor: "Qwen3VLProcessor") -> None:
+    def attach(self, model: nn.Module, processor: pretrained.Loaded) -> None:
         self.processor, model = processor, model.base_model  # one in memory may come with its head
         self.tokenizer, self.width = self.processor.tokenizer, model.config.text_config.hidden_size
         self.logit_scale = 100.0  # none is published; CLIP's serves where logits are needed
