@@ -59,6 +59,8 @@ def streaming(scratch: Path, n: int) -> list[dict]:
 class Stored:
     """A backbone whose features are already known, and as wide as ResNet-50's."""
 
+    name = "stored"
+
     def __init__(self, datasets: list[Dataset]) -> None:
         rng = np.random.default_rng(0)
         centres = 0.1 * rng.standard_normal((CLASSES, 2048), np.float32)

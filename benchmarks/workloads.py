@@ -75,7 +75,6 @@ def accuracies(folder: Path, count: int) -> Jobs:
     return {
         "robustness.read_results": partial(robustness.read_results, folder / "results.csv"),
         "effective_robustness": partial(robustness.effective_robustness, table, table),
-        "fit_trends": lambda: robustness.fit_trends(robustness.trend_points(table)),
         "source_gaps": lambda: robustness.source_gaps(robustness.trend_points(table)),
     }
 

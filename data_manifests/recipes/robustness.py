@@ -10,7 +10,7 @@ from vlmbook.datasets.corruptions import STRENGTHS
 from vlmbook.datasets.dataset import Dataset
 from vlmbook.models import Model
 from vlmbook.robustness.comparison import EXAMPLE
-from vlmbook.robustness.results import PUBLISHED
+from vlmbook.robustness.published_layouts import PUBLISHED
 
 CLASSIFIERS = ["timm:resnet18.a1_in1k", "timm:resnet50.a1_in1k", "hf:google/vit-base-patch16-224"]
 DEFAULT = ["imagenet_samples", "geirhos_edges", "geirhos_silhouettes", "geirhos_cue_conflict"]
@@ -48,8 +48,6 @@ def measured() -> None:
     experiment = robustness.load_experiment(DEFAULT, templates=TEMPLATE)
     record_predictions(predict(EXAMPLE + CLASSIFIERS, experiment.tests), "predictions")
     record_predictions(predict(EXAMPLE + CLASSIFIERS, experiment.narrowed), "predictions_narrowed")
-    shapes = list(map(robustness.load_dataset, ["shapes_outline", "shapes_filled"]))
-    record_predictions(predict(EXAMPLE[:1], shapes), "predictions_shapes")
     paths = experiment.mix([[EXAMPLE[0], classifier] for classifier in CLASSIFIERS], "outputs", load)
     data.record(paths, "ensembles", kind="ensembles", templates=[TEMPLATE])
 

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import vlmbook as vb
 from vlmbook import data
 from vlmbook.datasets import imagenet
 from vlmbook.display import theme
+from vlmbook.robustness.scoring import unit_rows
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +31,10 @@ def tree(tmp_path):
         return tmp_path / root
 
     return write
+
+
+def published(name):
+    return vb.recorded(f"accuracies_{name}")
 
 
 def index_shown(path, border):
@@ -102,11 +108,13 @@ def domains(tmp_path_factory):
 class Pixels:
     """A backbone whose features are an image's first few values."""
 
+    source = "test"
+
     def __init__(self, width=192):
         self.width, self.name = width, f"pixels-{width}"
 
-    def embed_images(self, paths):
-        return np.array([_pixels(path)[: self.width] for path in paths])
+    def embed_images(self, paths, border=0):
+        return unit_rows(np.array([_pixels(path)[: self.width] for path in paths]))
 
 
 @cache

@@ -122,11 +122,11 @@ def test_changes_are_ranked_with_paired_tests():
         ),
         (made(0.7, a=range(60), b=range(90)), True, "expected 70.0%. With a, it scores 70.0%. That change lowers"),
         (made(0.7, a=range(60), b=range(1, 61)), False, "also fits 'b', so check"),
-        (made(0.89, a=range(22)), False, "With a, it scores 89.0%. Cannot tell whether that change would matter"),
+        (made(0.89, a=range(22)), False, "With a, it scores 89.0%. Cannot tell whether that change raises"),
         (made(0.5, a=range(60), b=range(21)), False, "Cannot tell why: no single change .* nearest is 70.0%, with a"),
         (made(0.901, a=range(60)), True, "the two agree"),
         (made(0.88, whole=5000, a=range(24)), False, "the two agree, as far as 200 images can tell"),
-        (made(n=2000, a=range(201), b=range(200)), True, "That change is small"),
+        (made(n=2000, a=range(201), b=range(200)), True, "For that change, the effect is small"),
         (made(n=1000, a=range(101), b=range(100, 200)), False, "With b, it scores 90.0%. Cannot tell"),
     ],
 )
@@ -134,12 +134,11 @@ def test_the_finding(found, conclusive, words):
     assert re.search(words, found.finding.text) and found.finding.conclusive == conclusive
 
 
-def test_the_plot_and_the_page():
+def test_the_plot():
     found = made(0.3, **{"<b>$x$": range(60), "better": range(10)})
     [ax] = (figure := robustness.plot_differences(found)).axes
     np.testing.assert_allclose(markers(ax), [[-20, 0], [5, 1]])
     assert ax.get_xlim()[0] < -60 and list(faults(figure)) == []  # the expected accuracy is in view
-    assert "<b>" not in found._repr_html_() and "&lt;b&gt;$x$" in found._repr_html_()
 
 
 def test_siglip2s_recorded_table_has_the_stock_librarys_figures_and_is_the_manuals():

@@ -131,6 +131,13 @@ def test_one_test_set_is_enough(name):
     assert "shift" not in text and "robust" not in text and study.published is None
 
 
+def test_a_tables_own_interval_columns_are_not_taken_for_fractions(tmp_path):
+    (tmp_path / "one.csv").write_text("model,dataset,accuracy,lower,upper,n\na,pets,75,66,83,100\n")
+    [found] = robustness.describe_robustness(robustness.load_comparison(yours=tmp_path / "one.csv"))
+    lower, upper = stats.binomtest(75, 100).proportion_ci()
+    assert f"75.0% (95% interval {100 * lower:.1f} to {100 * upper:.1f}; 100 images)" in found
+
+
 def test_a_shift_that_few_models_have_leaves_the_others_their_findings(wide):
     table = pd.read_csv(wide)
     table.assign(Rain=table.Night[:2], Snow=table.Night[:3]).to_csv(wide, index=False)
@@ -144,3 +151,5 @@ def test_the_manuals_results_are_the_recorded_ones():
         cells = [f"{100 * r.accuracy:.1f} ({100 * r.lower:.0f}–{100 * r.upper:.0f})" for r in rows[:4].itertuples()]
         assert f"| {model} | {' | '.join(cells)} |" in manual
     assert robustness.describe_robustness(robustness.load_comparison())[0].partition("the estimate is ")[2] in manual
+    path = vb.recorded("fine_tuning_resnet18").query("mixing == 'weights' and dataset == 'pacs_art_painting'")
+    assert "{:.1f}, {:.1f} and {:.1f}%".format(*100 * path.set_index("weight").accuracy[[0, 1, 0.5]]) in manual

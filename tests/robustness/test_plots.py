@@ -6,8 +6,8 @@ from scipy.special import logit
 
 from tests.figures import faults
 from vlmbook import InputError, robustness
-from vlmbook.robustness.results import published
 
+from .conftest import published
 from .test_trends import family, one
 
 

@@ -58,6 +58,13 @@ def test_n_counts_what_was_used_and_runs_are_not_more_images():
     assert (row.n, row.accuracy, row.partial) == (4, 0.625, False)
 
 
+@pytest.mark.parametrize("columns", [{}, {"cluster": np.arange(40) // 4}, {"sample_weight": np.arange(1, 41)}])
+def test_top1_is_what_summarize_gives(columns):
+    table = predictions(np.arange(40) < 28, **columns)
+    ours, verb = robustness.accuracy(table).iloc[0], vb.summarize(table).iloc[0]
+    assert (ours.n, ours.accuracy, ours.lower, ours.upper) == (verb.n, verb.estimate, verb.lower, verb.upper)
+
+
 def test_only_a_reference_on_a_shifts_classes_counts_as_narrowed():
     table = pd.DataFrame({"dataset": ["day", "night", "day_on_night", "cats_on_mats"]})
     assert without_narrowed(table).dataset.tolist() == ["day", "night", "cats_on_mats"]
@@ -117,6 +124,15 @@ def test_saved_predictions_need_no_image(tmp_path):
         assert scores.set_index("item").score.to_dict() == {"a.jpg": 1, "b.jpg": 1, "c.jpg": 0}
         assert set(scores.origin) == {"read from theirs.csv"}
     assert experiment.notes == []
+
+
+def test_a_saved_prediction_is_not_matched_to_a_namesake_in_another_class(tree, tmp_path):
+    dataset = robustness.image_folder(tree({"cat/1.png": 0, "dog/2.png": 0}))
+    (tmp_path / "theirs.csv").write_text("image,prediction\n/gone/dog/1.png,dog\n")
+    with pytest.raises(InputError, match=r"has no image '/gone/dog/1\.png'"):
+        robustness.read_predictions(tmp_path / "theirs.csv", dataset)
+    (tmp_path / "theirs.csv").write_text("image,prediction\n/gone/flat/1.png,dog\n")
+    assert robustness.read_predictions(tmp_path / "theirs.csv", dataset).image.tolist() == ["cat/1.png"]
 
 
 @pytest.mark.slow

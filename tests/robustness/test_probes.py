@@ -9,7 +9,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.preprocessing import normalize
 
 from vlmbook import InputError, robustness
-from vlmbook.robustness import features, probes
+from vlmbook.robustness import probes
 
 from .conftest import Pixels
 
@@ -28,7 +28,7 @@ def test_a_probe_is_scikit_learns(count, width, classes):
     rng = np.random.default_rng(0)
     rows, queries, targets = normalize(rng.normal(size=(count, width))), rng.normal(size=(30, width)), np.arange(count)
     peer = RidgeClassifier(alpha=probes.PENALTY).fit(rows, targets % classes)
-    scores = probes.fit_probe(rows, targets % classes, classes).scores(queries)
+    scores = probes.fit_probe(rows, targets % classes, classes)(queries)
     np.testing.assert_allclose(scores[:, 1] if classes == 2 else scores, peer.decision_function(queries), atol=1e-4)
 
 
@@ -38,7 +38,7 @@ def test_a_whole_source_gives_scikit_learns_accuracy_once(sets):
     said = RidgeClassifier(alpha=probes.PENALTY).fit(rows_of(photos), photos.targets).predict(rows_of(sketches))
     wrong = np.flatnonzero(said != sketches.targets)
     assert (row.accuracy, row.n, row.partial) == (pytest.approx(1 - len(wrong) / 72), 72, False)
-    by_image = probes.probe_predictions(Pixels(), photos, sketches)
+    by_image = probes.probe_predictions(Pixels(), photos, sketches, False)
     assert by_image.prediction.tolist() == [sketches.classes[i].label for i in said]
 
 
@@ -55,13 +55,13 @@ def test_there_is_a_model_for_each_backbone_source_size_and_seed(sets):
 
 def test_no_image_is_both_trained_and_tested_on_whatever_its_name(sets, domains, tmp_path):
     copy = robustness.image_folder(shutil.copytree(domains[0], tmp_path / "copy"))
-    [pool], tests = features.separate([sets[0]], [sets[0], copy], 4, seed=0)
+    [pool], tests = probes.separate([sets[0]], [sets[0], copy], 4, seed=0)
     for test in tests:
         assert (len(pool), len(test)) == (24, 48)
         assert {example.image for example in pool.examples}.isdisjoint(example.image for example in test.examples)
     few = replace(sets[1], examples=sets[1].examples + sets[0].examples[:2])
     with pytest.warns(UserWarning, match="2 training images of photos are copies of test images"):
-        [pool], [test] = features.separate([sets[0]], [few], 4, seed=0)
+        [pool], [test] = probes.separate([sets[0]], [few], 4, seed=0)
     assert (len(pool), len(test)) == (70, 74)
 
 
@@ -75,7 +75,7 @@ def test_near_duplicates_are_reported(sets, domains, tmp_path):
 
 def test_classes_are_matched_by_name_and_not_by_place(sets, domains, tmp_path):
     fewer = shutil.copytree(domains[1], tmp_path / "fewer", ignore=shutil.ignore_patterns("cat"))
-    assert probes.probe_predictions(Pixels(), sets[0], robustness.image_folder(fewer)).correct.mean() > 0.8
+    assert probes.probe_predictions(Pixels(), sets[0], robustness.image_folder(fewer), False).correct.mean() > 0.8
     with pytest.raises(InputError, match="shows 'cat', and fewer has no such image"):
         robustness.probe_results(Pixels(), robustness.image_folder(fewer), sets[0], shots=1)
 

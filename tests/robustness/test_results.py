@@ -4,12 +4,14 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from vlmbook import InputError, data, robustness
 from vlmbook.datasets.names import SHIFTS, canonical_together
-from vlmbook.robustness.results import PUBLISHED, exclude_below, published
-from vlmbook.robustness.trends import usable
+from vlmbook.robustness.published_layouts import PUBLISHED
+from vlmbook.robustness.trends import fit_trend, usable
+
+from .conftest import published
 
 CLEAN = [("NA", "LAION", "imagenet", 0.633), ("NA", "LAION", "imagenet_r", 0.7), ("007", "unknown", "imagenet", 0.5)]
 
@@ -121,8 +123,8 @@ def test_a_header_can_say_percent(tmp_path):
 
 
 def test_rows_without_use_are_kept_with_a_reason(tmp_path):
-    table = read(tmp_path, "model,dataset,accuracy\na,imagenet,0.5\na,imagenet,0.5\nb,imagenet,\nc,imagenet,0.1\n")
-    listed = robustness.excluded(exclude_below(table, 0.3))
+    read(tmp_path, "model,dataset,accuracy\na,imagenet,0.5\na,imagenet,0.5\nb,imagenet,\nc,imagenet,0.1\n")
+    listed = robustness.load_comparison(population=tmp_path / "results.csv", floor=0.3).left_out
     assert listed.reason.tolist() == [
         "repeats an earlier row",
         "no top-1 accuracy",
@@ -167,6 +169,7 @@ def test_clip_benchmarks_probes_are_models_of_their_own(tmp_path):
     assert rows(from_json) == rows(built) == expected
 
 
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_the_shipped_tables_restate_the_published_files(mirror, name):
     files = [file for file in data.fetch_all(PUBLISHED[name]).values() if "retrieval" not in file.name]
@@ -247,17 +250,17 @@ def test_unicode_forms_and_spaces_make_one_name(tmp_path):
 def test_vl_compos_controlled_runs():
     runs = published("vl_compo").query("family == 'Scaling'")
     assert runs.groupby("source").pairs.nunique().to_dict() == {"real": 10, "real+synthetic": 10, "synthetic": 10}
-    trends = robustness.fit_trends(robustness.trend_points(runs, "CIFAR-100")).set_index("source")
-    predicted = expit(trends.slope * logit(0.459) + trends.intercept)[["real", "synthetic", "real+synthetic"]]
-    assert predicted.tolist() == pytest.approx([0.589, 0.170, 0.564], abs=0.001)
+    by_source = robustness.trend_points(runs, "CIFAR-100").groupby("source")
+    predicted = {source: fit_trend(points).predict(logit(0.459)) for source, points in by_source}
+    assert predicted == pytest.approx({"real": 0.589, "synthetic": 0.170, "real+synthetic": 0.564}, abs=0.001)
 
 
 def test_open_clips_retrieval_table(tmp_path):
     header = "name,pretrained,params (M),FLOPs (B),Average score,Flickr image retr. R@1,MSCOCO text retr. R@10"
     table = read(tmp_path, f"{header},WinoGAViL jaccard score 5\nViT-B-32,openai,151,14,0.6,0.5878,0.8352,0.5\n")
-    assert table[["model", "dataset", "benchmark", "direction", "k", "accuracy"]].to_numpy().tolist() == [
-        ["ViT-B-32/openai", "flickr30k text_to_image R@1", "flickr30k", "text_to_image", 1, 0.5878],
-        ["ViT-B-32/openai", "coco image_to_text R@10", "coco", "image_to_text", 10, 0.8352],
+    assert table[["model", "dataset", "accuracy"]].to_numpy().tolist() == [
+        ["ViT-B-32/openai", "flickr30k text_to_image R@1", 0.5878],
+        ["ViT-B-32/openai", "coco image_to_text R@10", 0.8352],
     ]
 
 

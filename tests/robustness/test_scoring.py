@@ -4,12 +4,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 import vlmbook as vb
 from vlmbook import InputError, robustness
 from vlmbook.datasets.dataset import Category, Dataset, Example
 from vlmbook.models.conversations import Chat, ChatFailure, Reply, parts_of
-from vlmbook.robustness import scorers, scoring
+from vlmbook.robustness import scoring
 from vlmbook.robustness.experiment import Experiment
 
 from .conftest import Classifier, index_shown
@@ -63,7 +64,7 @@ def test_predictions_are_scores_for_the_verbs(tree, oracle):
 def test_chunks_do_not_change_the_table(fish, oracle, monkeypatch):
     whole = robustness.zero_shot(oracle, fish, ["{}", "a {}"])
     monkeypatch.setattr(scoring, "CHUNK", 4)
-    monkeypatch.setattr(scorers, "PROMPT_CHUNK", 1)
+    monkeypatch.setattr(scoring, "PROMPT_CHUNK", 1)
     pd.testing.assert_frame_equal(robustness.zero_shot(oracle, fish, ["{}", "a {}"]), whole)
 
 
@@ -95,7 +96,7 @@ def test_a_classifiers_probabilities_pool_within_a_class(tree, pooling, winner):
 
 def test_a_classifier_needs_imagenet_classes_and_finite_logits(fish, tree):
     with pytest.raises(InputError, match="knows only ImageNet's classes"):
-        robustness.zero_shot(Classifier({}), robustness.image_folder(tree({"a/a.png": 0, "b/b.png": 0}, "own")))
+        robustness.zero_shot(Classifier({0: {}}), robustness.image_folder(tree({"a/a.png": 0, "b/b.png": 0}, "own")))
     with pytest.raises(InputError, match="gave NaN"):
         robustness.zero_shot(Classifier({0: {0: np.nan}, 1: {}}), fish)
 
@@ -108,6 +109,13 @@ def test_an_ensemble_mixes_logits(fish):
     assert path.weight.tolist() == pytest.approx(np.arange(11) / 10) and set(path.path) == {"Outputs of a to b"}
     with pytest.raises(InputError, match="Give two models"):
         on(fish).mix([a, b, a])
+
+
+def test_an_ensemble_skips_an_unreadable_image_once(fish, oracle, tmp_path):
+    (tmp_path / "tree/n01440764/1.png").write_bytes(b"not an image")
+    with pytest.warns(UserWarning, match="Skipped 1") as caught:
+        path = Experiment([fish], [], [], [fish], ["{}"], skip_unreadable=True).mix([oracle, oracle])
+    assert (len(caught), set(path.n), set(path.skipped), set(path.accuracy)) == (1, {5}, {1}, {1})
 
 
 def test_measured_models_are_ensembled_without_decoding_an_image(tiny_model, monkeypatch):
@@ -188,8 +196,7 @@ def test_a_classifier_of_ones_own_classes_is_matched_by_name(tree, fish):
     model.classes = ("dog", "horse", "guinea pig")
     assert robustness.zero_shot(model, pets).correct.tolist() == [True, True]
     model.classes = ("dog", "horse", "cat")
-    assert not scorers.knows_classes(model, pets)
-    with pytest.raises(InputError, match="no output for 'Guinea_pig'"):
+    with pytest.raises(scoring.UnknownClasses, match="no output for 'Guinea_pig'"):
         robustness.zero_shot(model, pets)
     model.classes, model.classify = None, lambda paths, border: np.eye(2)[[index_shown(path, 0) for path in paths]]
     with pytest.warns(UserWarning, match="read in the order of the classes: 'tench', 'goldfish'"):
@@ -234,9 +241,11 @@ def test_a_chat_model_answers_multiple_choice_and_a_failure_is_no_miss(fish, cac
         robustness.zero_shot(Answerer(fails), fish)
 
 
-def test_the_rank_counts_the_classes_ahead_and_the_first_wins_a_tie():
+def test_the_rank_counts_the_classes_ahead_and_the_first_wins_a_tie(monkeypatch):
+    monkeypatch.setattr(scoring, "_CELLS_IN_CACHE", 100)
     logits = np.random.default_rng(0).integers(4, size=(200, 9)).astype(np.float32)
     targets = np.arange(200) % 9
-    best, rank, _ = scoring._ranked(logits, targets)
+    best, rank = scoring.ranked(logits, targets)[["best", "rank"]].to_numpy().T
     order = np.argsort(-logits, axis=1, kind="stable")
     assert (best == order[:, 0]).all() and (order[np.arange(200), rank - 1] == targets).all()
+    np.testing.assert_allclose(scoring.ranked(logits, targets).confidence, softmax(logits, 1).max(1), rtol=1e-5)

@@ -5,8 +5,9 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from vlmbook import InputError, robustness
-from vlmbook.robustness.results import published
-from vlmbook.robustness.trends import fit_trend
+from vlmbook.robustness.trends import fit_trend, source_trends
+
+from .conftest import published
 
 
 def family(source, slope, offset, noise=0.0, count=8, seed=0, **columns):
@@ -21,15 +22,17 @@ def one(x, y, source="mine", **columns):
     return pd.DataFrame({"model": "one", "source": source, "dataset": ["imagenet", "s"], "accuracy": [x, y], **columns})
 
 
-def trends(accuracies, shifts="s", scale="logit", **options):
-    return robustness.fit_trends(robustness.trend_points(accuracies, shifts, scale=scale), **options)
+def trends(accuracies, shift="s", scale="logit", min_models=5):
+    return source_trends(robustness.trend_points(accuracies, shift, scale=scale), min_models)
 
 
 def test_the_published_slopes():
-    v2 = trends(published("testbed"), "imagenet_v2").set_index("source").loc["supervised"]
+    v2 = trends(published("testbed"), "imagenet_v2")["supervised"].line
     assert (v2.n, v2.slope, v2.intercept) == pytest.approx((85, 0.92323, -0.49769), abs=1e-5)
-    laion = trends(published("scaling_laws"), "imagenet_r", "probit").set_index("source")
-    lines = laion.loc[["LAION-80M", "LAION-400M", "LAION-2B"], ["slope", "intercept"]]
+    laion = trends(published("scaling_laws"), "imagenet_r", "probit")
+    lines = [
+        (laion[f"LAION-{size}"].line.slope, laion[f"LAION-{size}"].line.intercept) for size in ("80M", "400M", "2B")
+    ]
     np.testing.assert_allclose(lines, [(1.5288, 0.1981), (1.5687, 0.0873), (1.4930, 0.1066)], atol=1e-4)
 
 
@@ -45,12 +48,12 @@ def test_a_trend_and_its_intervals_match_scipy(scale, law):
         law.cdf(stats.t.interval(0.95, 28, line.slope * at + line.intercept, scatter * variance**0.5))
         for variance in (leverage, 1 + leverage)
     )
-    [trend] = trends(table, scale=scale, at=0.75).itertuples()
-    assert (trend.slope, trend.r_squared, trend.lower, trend.upper) == pytest.approx(
+    trend = trends(table, scale=scale)["a"]
+    assert (trend.line.slope, trend.line.r_squared, *trend.band(at)) == pytest.approx(
         (line.slope, line.rvalue**2, *band)
     )
     [row] = robustness.effective_robustness(one(0.75, 0.8), table, "s", scale=scale).itertuples()
-    assert (row.estimate, row.upper, row.lower) == pytest.approx((0.8 - trend.estimate, *(0.8 - prediction)))
+    assert (row.estimate, row.upper, row.lower) == pytest.approx((0.8 - trend.predict(at), *(0.8 - prediction)))
 
 
 def test_probes_on_the_same_features_count_as_one():
@@ -88,8 +91,8 @@ def test_effective_robustness_covers_the_truth():
 
 def test_partial_results_and_small_sources_shape_no_trend():
     table = pd.concat([family("a", 1, 0), one(0.5, 0.9, "a", partial=True), family("b", 1, 0, count=4)])
-    assert trends(table).set_index("source").n.to_dict() == {"a": 8}
-    assert trends(table, min_models=4).source.tolist() == ["a", "b"]
+    assert {source: trend.line.n for source, trend in trends(table).items()} == {"a": 8}
+    assert list(trends(table, min_models=4)) == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -120,13 +123,10 @@ def test_a_models_place_among_published_ones():
         robustness.rank_among(one(0.6, 0.75).replace("imagenet", "in-val"), others, others)
 
 
-def test_sources_are_read_on_each_shift_and_on_average_but_never_beyond_their_models():
-    second = pd.concat([family("a", 1, 1), family("b", 1, 0)]).query("dataset == 's'").assign(dataset="t")
-    table = pd.concat([family("a", 1, 0), family("b", 1, 0.2), second])
-    ranking = trends(table, ["s", "t"], at=0.5)
-    assert ranking.estimate[:4].tolist() == pytest.approx(expit([0, 0.2, 1, 0]))
-    assert ranking.estimate[4] == pytest.approx(expit([0, 1]).mean(), abs=0.002)
-    assert trends(table, at=0.9).estimate.isna().all()
+def test_the_average_is_of_the_models_that_have_every_shift():
+    table = pd.concat([one(0.5, 0.4, n=100), one(0.5, 0.8, n=400)[1:].assign(dataset="t"), family("a", 1, 0)])
+    [row] = robustness.trend_points(table, ["s", "t"]).query("dataset == 'average'").itertuples()
+    assert (row.model, row.shifted, row.shifted_n) == ("one", pytest.approx(0.6), 4 / (1 / 100 + 1 / 400))
 
 
 def test_sources_are_compared_only_where_both_have_models():

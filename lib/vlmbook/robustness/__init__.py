@@ -10,7 +10,6 @@
 
 from vlmbook.datasets.corruptions import corrupt
 from vlmbook.datasets.loading import image_folder, image_table, load_dataset
-from vlmbook.datasets.names import title
 from vlmbook.robustness.comparison import load_comparison
 from vlmbook.robustness.differences import plot_differences, why_different
 from vlmbook.robustness.effects import effective_robustness, rank_among
@@ -22,7 +21,7 @@ from vlmbook.robustness.results import excluded, read_results
 from vlmbook.robustness.saved import read_predictions
 from vlmbook.robustness.scatter import plot_scatter
 from vlmbook.robustness.scoring import join_runs, zero_shot
-from vlmbook.robustness.trends import fit_trends, source_gaps, trend_points
+from vlmbook.robustness.trends import source_gaps, trend_points
 
 __all__ = [
     "accuracy",
@@ -30,7 +29,6 @@ __all__ = [
     "describe_robustness",
     "effective_robustness",
     "excluded",
-    "fit_trends",
     "image_folder",
     "image_table",
     "join_runs",
@@ -45,7 +43,6 @@ __all__ = [
     "read_results",
     "source_gaps",
     "suspect_labels",
-    "title",
     "trend_points",
     "why_different",
     "zero_shot",

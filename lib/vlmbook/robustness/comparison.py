@@ -9,17 +9,16 @@ from typing import Any
 import pandas as pd
 
 from vlmbook import data
-from vlmbook.data.files import PathLike
 from vlmbook.datasets.names import BLIND, SHIFTS, is_known, narrowed_name, title
 from vlmbook.errors import InputError, listed, unknown
-from vlmbook.robustness import results
 from vlmbook.robustness.effects import baseline_models
 from vlmbook.robustness.predictions import accuracy, checked, class_drops
-from vlmbook.robustness.published_layouts import SUPERVISED
+from vlmbook.robustness.published_layouts import PUBLISHED, SUPERVISED
+from vlmbook.robustness.results import Paths, excluded, find_dataset, read_accuracies
 from vlmbook.robustness.trends import rows_on, usable
 from vlmbook.stats.lines import MIN_POINTS
 
-Table = PathLike | Sequence[PathLike] | None
+Table = Paths | None
 OPEN_CLIP_FLOOR = 0.3  # Its models near chance would tilt the lines of the rest.
 EXAMPLE = ["siglip2-base", "siglip-base"]  # recorded on the default run's test sets
 
@@ -89,8 +88,9 @@ class Comparison:
 
         By default they are of the first model on its hardest shift, and there are none without its predictions.
         """
-        own = data.select(self.predictions, model=model or self.rivals[:1]).dropna(subset="score")
-        shifted = data.select(own[own.dataset.isin(self.shifts)], dataset=shift)
+        scored = self.predictions.dropna(subset="score")
+        own = scored[scored.model.isin([model] if model else self.rivals[:1])]
+        shifted = own[own.dataset.isin([shift] if shift else self.shifts)]
         if shifted.empty:
             return pd.DataFrame()
         hardest = str(shifted.groupby("dataset").score.mean().idxmin())
@@ -129,11 +129,11 @@ def load_comparison(
         predictions = _recorded("predictions").loc[lambda rows: rows.model.isin(EXAMPLE)]
     given = {"yours": yours, "population": population, "baseline": None if named else baseline}
     read = {role: _read(spec, reference, shifts, data.as_list(model)) for role, spec in given.items() if spec}
-    if model and all(str(spec) in results.PUBLISHED for spec in given.values() if spec):
+    if model and all(str(spec) in PUBLISHED for spec in given.values() if spec):
         raise InputError("The columns that name a model are given, but no table of yours. Give one, or leave them out.")
     measured = None if predictions is None else accuracy(predictions)
     lead = read.get("yours", read.get("population", read.get("baseline") if measured is None else measured))
-    reference, shifts = _test_sets(results.published("testbed") if lead is None else lead, reference, shifts, notes)
+    reference, shifts = _test_sets(_published("testbed") if lead is None else lead, reference, shifts, notes)
     if measured is not None and reference not in set(measured.dataset):
         notes.append(f"The measured models are not shown, since they were not tested on {title(reference)}.")
         measured = predictions = None
@@ -143,12 +143,12 @@ def load_comparison(
         rows = usable(table)
         return [shift for shift in shifts if rows_on(rows, shift).model.isin(rows_on(rows, reference).model).any()]
 
-    if not population and published is not False and shifts and covered(results.published("open_clip")) == shifts:
-        population, read["population"] = "open_clip", results.published("open_clip")
+    if not population and published is not False and shifts and covered(_published("open_clip")) == shifts:
+        population, read["population"] = "open_clip", _published("open_clip")
     if population:
         least = (OPEN_CLIP_FLOOR if population == "open_clip" else 0) if floor is None else floor
-        read["population"] = results.exclude_below(read["population"], least, reference=reference)
-    for table in (probes, results.published("testbed")) if shifts and not baseline else ():
+        read["population"] = _without_weak(read["population"], least, reference)
+    for table in (probes, _published("testbed")) if shifts and not baseline else ():
         if table is not None and covered(table) == shifts:
             read.setdefault("baseline", table)
 
@@ -163,7 +163,7 @@ def load_comparison(
     by_image, recorded = _with_recorded(predictions)
     if not population and len(recorded):
         others = usable(accuracy(recorded.assign(source=recorded.model)))
-    left_out = results.excluded(pd.concat([own[:0], *read.values()]))
+    left_out = excluded(pd.concat([own[:0], *read.values()]))
     peers = "published CLIP models" if population in ("open_clip", "scaling_laws") and not baseline else ""
     study = Comparison(reference, shifts, same_classes, scale, notes, peers, own, base, others, by_image, left_out)
 
@@ -179,16 +179,29 @@ def load_comparison(
 def _names_in(baseline: Table) -> list[str]:
     """The names or patterns of models, if that is what `baseline` holds and not a table."""
     specs = list(map(str, data.as_list(baseline)))
-    if any(spec in results.PUBLISHED or Path(spec).expanduser().exists() for spec in specs):
+    if any(spec in PUBLISHED or Path(spec).expanduser().exists() for spec in specs):
         return []
     return list(map(data.clean_name, specs[0].split(",") if len(specs) == 1 else specs))
 
 
 def _read(spec: Table, reference: str | None, shifts: list[str], model: list[str]) -> pd.DataFrame:
-    if isinstance(spec, str) and spec in results.PUBLISHED:
-        return results.published(spec)
+    if isinstance(spec, str) and spec in PUBLISHED:
+        return _published(spec)
     asked = [reference, *shifts] if reference else shifts
-    return results.read_accuracies(data.as_list(spec), None, asked, model, least=max(len(shifts), 1) + 1)
+    return read_accuracies(data.as_list(spec), None, asked, model, least=max(len(shifts), 1) + 1)
+
+
+def _published(name: str) -> pd.DataFrame:
+    return data.recorded(f"accuracies_{name}")
+
+
+def _without_weak(table: pd.DataFrame, floor: float, reference: str) -> pd.DataFrame:
+    """Exclude the models under a reference accuracy. Near chance the trend bends, and a few such models tilt a line."""
+    if not 0 <= floor < 1:
+        raise InputError(f"The floor is {floor}. Give a fraction from 0 to 1.")
+    weak = table.model.isin(table.model[(table.dataset == reference) & (table.accuracy < floor)])
+    reason = f"under the floor of {floor:.0%} on {title(reference)}"
+    return table.assign(excluded=table.excluded.mask(weak & (table.excluded == ""), reason))
 
 
 def _test_sets(
@@ -196,10 +209,10 @@ def _test_sets(
 ) -> tuple[str, list[str]]:
     present = list(usable(table).dataset.unique())
     offered = [*present, *SHIFTS] if "imagenet" in present else present
-    shifts = list(dict.fromkeys(results.find_dataset(name, offered) for name in shifts))
+    shifts = list(dict.fromkeys(find_dataset(name, offered) for name in shifts))
     rest = [name for name in present if name not in shifts]
     if reference:
-        reference = results.find_dataset(reference, present)
+        reference = find_dataset(reference, present)
     elif rest:
         reference = "imagenet" if "imagenet" in rest else rest[0]
         if len(present) > 1 and not is_known(reference):
@@ -224,7 +237,7 @@ def _from_within(
     for name in named:
         matches = (table.source == name) | table.model.map(lambda model, n=name: model == n or fnmatchcase(model, n))
         if not matches.any():
-            problem = unknown("baseline", name, [*table.model.unique(), *results.PUBLISHED])
+            problem = unknown("baseline", name, [*table.model.unique(), *PUBLISHED])
             raise InputError(f"{problem} A baseline is a table's path, a published table, or some of your models.")
         chosen |= matches
     if not named and table.model[table.source == SUPERVISED].nunique() >= MIN_POINTS:
@@ -249,10 +262,10 @@ def _recorded(*names: str) -> pd.DataFrame:
 
 def _with_recorded(predictions: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The predictions followed by other, recorded models' on the same images; and those alone."""
-    recorded = checked(_recorded("predictions", "predictions_pacs"))
+    recorded = _recorded("predictions", "predictions_pacs")
     if predictions is None:
         return recorded[:0], recorded[:0]
-    own = checked(predictions).assign(source=predictions.get("source", pd.Series("unknown", predictions.index)).array)
+    own = checked(predictions)
     images = own.filter(["dataset", "item", "label", "path"]).drop_duplicates(["dataset", "item"])
     images = images.astype({"dataset": str, "item": str, "label": str})
     recorded = recorded[~recorded.model.isin(own.model)].merge(images, on=["dataset", "item", "label"])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vlmbook import stats
-from vlmbook.datasets.names import SHIFTS, is_known, title
+from vlmbook.datasets.names import SHIFTS, title
 from vlmbook.errors import InputError, listed
 from vlmbook.robustness.published_layouts import SUPERVISED
 from vlmbook.robustness.trends import Trend, fit_trend, p_of_interval, scaled, trend_points, usable
@@ -103,9 +103,8 @@ def rank_among(
     """Effective robustness with each model's place among published ones: `rank` 1 is above all `out_of` - 1 of them."""
     table, others = (effective_robustness(each, baseline, shifts) for each in (accuracies, published))
     if table.empty:
-        strays = [name for name in accuracies.dataset.unique() if not is_known(name)]
-        rename = f" If one of {listed(strays)} is, call it `imagenet`, `imagenet_r` or the like." if strays else ""
-        raise InputError(f"No model can be ranked: that needs its accuracies on ImageNet and a shift of it.{rename}")
+        present = listed(accuracies.dataset.unique())
+        raise InputError(f"No model can be ranked: that needs `imagenet` and a shift of it, and there is {present}.")
     ranks = []
     for row in table.itertuples():
         rivals = others.estimate[(others.dataset == row.dataset) & (others.model != row.model)].dropna()

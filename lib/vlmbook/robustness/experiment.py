@@ -2,9 +2,10 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +15,13 @@ from vlmbook.data import as_list
 from vlmbook.data.files import PathLike
 from vlmbook.datasets import loading
 from vlmbook.datasets.dataset import Classes, Dataset
-from vlmbook.datasets.loading import image_domains
 from vlmbook.datasets.names import LARGE, is_known, title
 from vlmbook.errors import InputError, listed
 from vlmbook.models import GenerativeModel, Model, as_model, interpolate, load_model
 from vlmbook.robustness.predictions import accuracy
 from vlmbook.robustness.probes import probe_predictions
 from vlmbook.robustness.saved import read_predictions
-from vlmbook.robustness.scorers import knows_classes, scorer
-from vlmbook.robustness.scoring import as_table, decide, stream, zero_shot
+from vlmbook.robustness.scoring import UnknownClasses, as_table, on_readable, ranked, scorer, zero_shot
 
 SHORT_TEMPLATE = "a photo of a {}"
 MIN_PER_CLASS = 4  # of the reference: two to train on, and two to test on
@@ -55,13 +54,14 @@ class Experiment:
 
         A model that cannot name these classes gets a linear probe as its head.
         """
-        tables, skip = [], self.skip_unreadable
-        for each in [model, model.blind] if isinstance(model, GenerativeModel) else [as_model(model)]:
-            for test in self.tests + self.narrowed:
-                if knows_classes(each, test):
-                    tables.append(zero_shot(each, test, self.templates, skip_unreadable=skip))
-                elif self.train:
-                    tables.append(probe_predictions(each, self.train[0], test, skip_unreadable=skip))
+        models = [model, model.blind] if isinstance(model, GenerativeModel) else [as_model(model)]
+        tables = []
+        for each, test in product(models, self.tests + self.narrowed):
+            try:
+                tables.append(zero_shot(each, test, self.templates, skip_unreadable=self.skip_unreadable))
+            except UnknownClasses:
+                if self.train:
+                    tables.append(probe_predictions(each, self.train[0], test, self.skip_unreadable))
                 else:
                     message = f"{each.name} does not know the classes of {title(test.name)}, so it is not tested on it."
                     warnings.warn(message, stacklevel=2)
@@ -88,24 +88,21 @@ class Experiment:
             path, weights = f"{what.capitalize()} of {first.name} to {second.name}", np.linspace(0, 1, STEPS[what])
             about = {"path": path, "first": first.name, "second": second.name, "mixing": what}
             for test in self.tests:
-                for weight, table in zip(weights, self._steps(first, second, test, what, weights), strict=True):
+                for weight, table in zip(weights, self._steps([first, second], test, what, weights), strict=True):
                     step = table.assign(model=f"{path} at {weight:g}", source=f"{first.source}+{second.source}")
                     tables.append(accuracy(step).assign(weight=weight.round(6), **about))
         return pd.concat(tables or [pd.DataFrame()], ignore_index=True)
 
-    def _steps(self, first: Model, second: Model, test: Dataset, what: str, weights: np.ndarray) -> list[pd.DataFrame]:
+    def _steps(self, pair: list[Model], test: Dataset, what: str, weights: np.ndarray) -> Iterator[pd.DataFrame]:
         if what == "weights":
-            models = (interpolate(first, second, float(weight)) for weight in weights)
-            return [zero_shot(model, test, self.templates, skip_unreadable=self.skip_unreadable) for model in models]
-        scorers = {
-            f"{model.name} (member {place})": scorer(model, test, self.templates)
-            for place, model in enumerate([first, second], 1)
-        }
-        chunks = [
-            [decide(test, examples, (1 - weight) * a + weight * b) for weight in weights]
-            for examples, (a, b) in stream(scorers, test, self.skip_unreadable)
-        ]
-        return [as_table([chunk[step] for chunk in chunks], test, "", "", "ensemble") for step in range(len(weights))]
+            for model in (interpolate(pair[0], pair[1], float(weight)) for weight in weights):
+                yield zero_shot(model, test, self.templates, skip_unreadable=self.skip_unreadable)
+            return
+        scorers = [scorer(model, test, self.templates)[0] for model in pair]
+        kept, (a, b) = on_readable(lambda images: [f(images.paths) for f in scorers], test, self.skip_unreadable)
+        for weight in weights:
+            ranks = ranked((1 - weight) * a + weight * b, kept.targets)
+            yield as_table(test, kept, ranks, model="", source="", protocol="ensemble")
 
     def __repr__(self) -> str:
         lines = [f"Test on {dataset}" for dataset in self.tests + self.narrowed]
@@ -158,27 +155,23 @@ def load_experiment(
         loaded = [(loading.load_dataset(name), size) for name in loading.DRAWN]
     wholes = _named_apart([_prompted(dataset, templates, notes) for dataset, _ in loaded])
 
-    obstacle = _obstacle_to_probes(wholes) if train_per_class and len(wholes) > 1 else None
-    sources = 0 if obstacle or not train_per_class or len(wholes) < 2 else len(wholes) if every_source else 1
-    train, tests = [], []
-    for number, (dataset, (_, size)) in enumerate(zip(wholes, loaded, strict=True)):
-        if number < sources:
-            pool, dataset = dataset.split(train_per_class, seed=seed)
-            train.append(_with_files(pool))
-        tests.append(_with_files(dataset.sample(size, seed=seed)))
-    if obstacle:
+    is_split = train_per_class > 0 and len(wholes) > 1
+    if is_split and (obstacle := _obstacle_to_probes(wholes)):
         notes.append(f"No probes are trained, since {obstacle}")
+        is_split = False
+    train, tests = [], list[Dataset]()
+    for dataset, (_, size) in zip(wholes, loaded, strict=True):
+        if is_split and (every_source or not tests):
+            pool, dataset = dataset.split(train_per_class, seed=seed)
+            train.append(pool)
+        tests.append(dataset.sample(size, seed=seed))
     return Experiment(tests, train, notes, wholes, as_list(templates) or None, skip_unreadable)
 
 
 def _load(spec: PathLike, folder: PathLike | None, classes: Classes | None, from_hub: bool) -> list[Dataset]:
     name = loading.known_name(spec)
-    if name in loading.PACS and folder is None:
-        listing = loading.listed_pacs(str(name))
-        loading.with_pacs_files(listing.sample(1))  # raises Unreachable now, while it can be left out
-        return [listing]
     if name is None and folder is None and loading.is_table_of_images(Path(spec).expanduser()):
-        return image_domains(spec, classes=classes, on_disk=False)
+        return loading.image_domains(spec, classes=classes, on_disk=False)
     return [loading.load_dataset(spec, folder, classes=None if name else classes, from_hub=from_hub)]
 
 
@@ -189,11 +182,6 @@ def _prompted(dataset: Dataset, templates: str | Sequence[str] | None, notes: li
         notes.append(f"{title(dataset.name)} brings {len(dataset.templates)} templates of its own, and {fate}.")
     fallback = None if templates is None else (SHORT_TEMPLATE,)
     return replace(dataset, templates=given or dataset.templates or fallback)
-
-
-def _with_files(dataset: Dataset) -> Dataset:
-    unfetched = dataset.name in loading.PACS and not Path(dataset.examples[0].path).is_absolute()
-    return loading.with_pacs_files(dataset) if unfetched else dataset
 
 
 def _named_apart(datasets: list[Dataset]) -> list[Dataset]:
@@ -215,7 +203,7 @@ def _obstacle_to_probes(datasets: list[Dataset]) -> str | None:
     name = title(reference.name)
     if reference.name == "imagenet":
         return "ImageNet's shifts have a published baseline."
-    if reference.name not in loading.PACS and not Path(reference.examples[0].path).exists():
+    if not Path(reference.examples[0].path).exists():
         return f"the images of {name} are not here."
     counts = np.bincount(reference.targets, minlength=len(reference.classes))
     if counts.max() < MIN_PER_CLASS or (counts == 1).any():

@@ -6,11 +6,11 @@ from vlmbook import stats
 from vlmbook.datasets.names import AVERAGE, BLIND, title
 from vlmbook.robustness.comparison import Comparison
 from vlmbook.robustness.effects import effective_robustness
-from vlmbook.robustness.trends import are_probes, rows_on, trend_points
+from vlmbook.robustness.trends import are_probes, trend_points
 from vlmbook.stats.estimates import MATTERS
 from vlmbook.stats.findings import describe
 from vlmbook.stats.slices import slices
-from vlmbook.stats.verbs import compare
+from vlmbook.stats.verbs import compare, summarize
 
 STUDY = "robustness"
 
@@ -85,12 +85,13 @@ def _losses(own: pd.DataFrame, study: Comparison, obstacle: str) -> stats.Findin
 def _alone(own: pd.DataFrame, study: Comparison) -> list[stats.Finding]:
     """One model that has no pair of accuracies: those that it has, its weakest classes, and what they are taken for."""
     model = own.model.iloc[0]
-    own = rows_on(own, study.reference) if study.reference in set(own.dataset) else own
-    lower, upper = stats.exact_interval(own.accuracy, own.n)
-    values = own[["model"]].assign(dataset=own.dataset.map(title), estimate=own.accuracy)
-    values = values.assign(lower=own.get("lower", lower), upper=own.get("upper", upper), n=own.n)
+    if len(scores := study.scores[study.scores.model == model]):
+        values = summarize(scores)
+    else:
+        lower, upper = stats.exact_interval(own.accuracy, own.n)
+        values = own[["model"]].assign(dataset=own.dataset.map(title), estimate=own.accuracy)
+        values = values.assign(lower=lower, upper=upper, n=own.n)
     found = describe(values, items="images", measure="gets", study=STUDY)
-    scores = study.scores[study.scores.model == model]
     if (scores.score == 0).any() and "prediction" in scores:
         found += describe(slices(scores, "label").query("estimate < 0"), items="images", study=STUDY)[:1]
         confusions = scores[scores.score == 0].value_counts(["label", "prediction"], sort=True).head(3)

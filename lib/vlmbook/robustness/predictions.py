@@ -4,16 +4,19 @@ import numpy as np
 import pandas as pd
 
 from vlmbook import stats
-from vlmbook.data.results import as_scores
 from vlmbook.datasets.names import BLIND
 from vlmbook.errors import InputError
 from vlmbook.stats.verbs import summarize
 
+_UNSTATED = {"source": "unknown", "rank": np.nan, "confidence": np.nan, "skipped": 0, "expected": np.nan}
+
 
 def checked(predictions: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Predictions as scores, with the optional columns filled in."""
     if absent := {"model", "dataset", "label", *columns} - set(predictions):
         raise InputError(f"The predictions lack the columns {sorted(absent)}. Make them with zero_shot.")
-    return stats.checked_scores(as_scores(predictions))
+    scores = stats.checked_scores(predictions)
+    return scores.assign(**{name: value for name, value in _UNSTATED.items() if name not in scores})
 
 
 def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -22,24 +25,32 @@ def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
     `n` counts the images that were used, `missing` those with no score, and `skipped` the unreadable ones.
     `partial` marks a result on less than the whole dataset.
     """
-    scores, rows = checked(predictions).astype({"item": object}), []  # pandas matches Arrow's strings one by one
-    for (model, dataset), group in scores.groupby(["model", "dataset"], sort=False, observed=True):
-        first, top1, scored = group.iloc[0], summarize(group).iloc[0], group.dropna(subset="score")
-        images, skipped = scored.item.nunique(), first.get("skipped", 0)
-        row = {"model": model, "source": first.get("source", "unknown"), "dataset": dataset, "n": top1.n}
-        row |= {"accuracy": top1.estimate, "lower": top1.lower, "upper": top1.upper}
-        row |= _share("top5", (scored.reindex(columns=["rank"])["rank"].dropna() <= 5).mean(), top1.n)
+    rows = []
+    for (model, dataset), group in checked(predictions).groupby(["model", "dataset"], sort=False, observed=True):
+        first, scored = group.iloc[0], group.filter(["label", "rank", "score"]).assign(item=group.item.factorize()[0])
+        listed, scored = scored.item.nunique(), scored.dropna(subset="score")
+        if (images := scored.item.nunique()) > first.expected:
+            raise InputError(f"Two test sets are both called {dataset}. Give each its own name.")
+        row = {"model": model, "source": first.source, "dataset": dataset} | _top1(group)
+        row |= _share("top5", (scored["rank"].dropna() <= 5).mean(), row["n"])
         # Unequal classes weigh images unequally, so this interval takes Kish's effective n.
         by_class = scored.groupby("label", observed=True).agg(accuracy=("score", "mean"), images=("item", "nunique"))
-        effective_n = len(by_class) ** 2 / (1 / by_class.images).sum() * top1.n / images if images else 0
+        effective_n = len(by_class) ** 2 / (1 / by_class.images).sum() * row["n"] / images if images else 0
         row |= _share("mean_per_class", by_class.accuracy.mean(), effective_n)
-        if images > first.get("expected", images):
-            raise InputError(f"Two test sets are both called {dataset}. Give each its own name.")
-        partial = images + skipped < first.get("expected", group.item.nunique())
-        rows.append(
-            row | {"missing": top1.missing, "skipped": skipped, "partial": partial} | {**first.filter(["origin"])}
-        )
+        partial = images < listed or images + first.skipped < first.expected
+        row |= {"missing": listed - images, "skipped": first.skipped, "partial": partial}
+        rows.append(row | first.filter(["origin"]).to_dict())
     return pd.DataFrame(rows)
+
+
+def _top1(rows: pd.DataFrame) -> dict[str, float]:
+    """`summarize`, which takes far longer, is needed only for more than a plain hit or miss on each image."""
+    if rows.cluster.is_unique and rows.score.isin([0, 1]).all() and "sample_weight" not in rows:
+        n, share = len(rows), rows.score.mean()
+        lower, upper = stats.exact_interval(share, n)
+    else:
+        n, share, lower, upper = summarize(rows).iloc[0][["n", "estimate", "lower", "upper"]]
+    return {"n": n, "accuracy": share, "lower": float(lower), "upper": float(upper)}
 
 
 def _share(name: str, share: float, n: float) -> dict[str, float]:
@@ -77,8 +88,7 @@ def suspect_labels(predictions: pd.DataFrame) -> pd.DataFrame:
     >>> vb.browse(robustness.suspect_labels(predictions))
     """
     votes, item = checked(predictions, "prediction").dropna(subset="score"), ["dataset", "item"]
-    votes = votes[votes.source != BLIND] if "source" in votes else votes
-    votes = votes.assign(confidence=votes.reindex(columns=["confidence"]).confidence.astype(float).fillna(1))
+    votes = votes.assign(confidence=votes.confidence.astype(float).fillna(1))[votes.source != BLIND]
     by_item = votes.assign(for_label=votes.confidence * votes.score).groupby(item, observed=True)
     items = by_item.agg(models=("score", "size"), for_label=("for_label", "sum"))
     items = items.join(by_item[votes.columns.intersection(["label", "image", "path", "origin"])].first())

@@ -1,56 +1,29 @@
-"""Linear probes on frozen features: a population of models for any labelled images."""
+"""Linear probes on frozen features: a population of models for any labelled images, never tested on what they saw."""
 
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import linalg
 
 from vlmbook import data, stats
+from vlmbook.data.files import existing_file
 from vlmbook.data.results import stamp
 from vlmbook.datasets.dataset import Dataset
 from vlmbook.datasets.names import title
 from vlmbook.errors import InputError, listed, unknown
-from vlmbook.models import Model
-from vlmbook.robustness.features import (
-    Backbone,
-    Encoder,
-    as_backbone,
-    features,
-    name_of,
-    near_duplicates,
-    separate,
-    unit_rows,
-    without_unreadable,
-)
-from vlmbook.robustness.scorers import Scorer
-from vlmbook.robustness.scoring import predict
+from vlmbook.models import Model, load_model
+from vlmbook.robustness.scoring import on_readable, predict, unit_rows
 
 PENALTY = 0.1  # on unit rows
-
-
-class Probe(NamedTuple):
-    weights: np.ndarray  # a column for each class
-    bias: np.ndarray
-
-    def scores(self, rows: np.ndarray) -> np.ndarray:
-        return rows @ self.weights + self.bias
-
-
-def fit_probe(rows: np.ndarray, targets: np.ndarray, classes: int, penalty: float = PENALTY) -> Probe:
-    """Ridge regression on targets of ±1, as scikit-learn's `RidgeClassifier(alpha=penalty)`, in closed form."""
-    signs = np.where(targets[:, None] == np.arange(classes), 1.0, -1.0)
-    centre, mean_sign = rows.mean(axis=0, dtype=float), signs.mean(axis=0)
-    x, y = rows - centre, signs - mean_sign
-    if len(x) <= x.shape[1]:  # the smaller of the two systems that give the same weights
-        weights = x.T @ linalg.solve(x @ x.T + penalty * np.eye(len(x)), y, assume_a="pos")
-    else:
-        weights = linalg.solve(x.T @ x + penalty * np.eye(x.shape[1]), x.T @ y, assume_a="pos")
-    return Probe(weights.astype(np.float32), (mean_sign - centre @ weights).astype(np.float32))
+ALIKE_IN_FEATURES = 0.8  # cosine, about the training images' mean
+ALIKE_IN_PIXELS = 0.95  # correlation of thumbnails
 
 
 class Training(NamedTuple):
@@ -63,7 +36,7 @@ class Training(NamedTuple):
 
 
 def probe_results(
-    backbones: Backbone | list[Backbone] | tuple[Backbone, ...],
+    backbones: Any,
     train: Dataset | Sequence[Dataset],
     tests: Dataset | Sequence[Dataset],
     shots: int | Sequence[int] = (1, 2, 5, 10, 20),
@@ -73,13 +46,11 @@ def probe_results(
     dimensions: Sequence[int] = (),
     mixtures: Sequence[Sequence[str]] = (),
     skip_unreadable: bool = False,
-    device: str = "auto",
-    precision: str = "auto",
     seed: int = 0,
 ) -> pd.DataFrame:
     """Accuracies of ridge probes on frozen features: a model for each backbone, training source, size and seed.
 
-    backbones: specs, models, networks in memory, or any objects with `embed_images`.
+    backbones: specs, models, networks in memory, or any objects with `name` and `embed_images(paths)`.
     train: a dataset for each source. No image that a probe trains on is tested on: a source that is also among `tests`
         is split. Near-duplicates across the split draw a warning, and are counted in `near_duplicates`.
     shots: the sizes, in images of each class.
@@ -91,58 +62,138 @@ def probe_results(
     Probes with the same `features` are not independent, and the statistics count them as one model.
     """
     several = backbones if isinstance(backbones, list | tuple) else [backbones]  # a torch Sequential is one
-    models = [as_backbone(backbone, device, precision) for backbone in several]
+    models = [each if hasattr(each, "embed_images") else load_model(each) for each in several]
     sources, given, sizes = data.as_list(train), data.as_list(tests), list(dict.fromkeys(data.as_list(shots)))
     dimensions = data.as_list(dimensions)
     _check(models, sources, given, {"shots": sizes, "seeds": [seeds], "layers": [layers], "dimensions": dimensions})
-    sources, whole_tests = separate(sources, given, max(sizes), seed)
-    sources = [without_unreadable(models[0], source, layers, skip_unreadable) for source in sources]
-    tests = [without_unreadable(models[0], test, layers, skip_unreadable) for test in whole_tests]
+    sources, wholes = separate(sources, given, max(sizes), seed)
+    embed = partial(features, models[0], layers=layers)
+    sources, tests = ([on_readable(embed, each, skip_unreadable)[0] for each in sets] for sets in (sources, wholes))
     trainings = list(_trainings(sources, _possible(sizes, sources), seeds, mixtures, seed))
 
-    tables = [_accuracies(model, sources, tests, trainings, layers, dimensions, seed) for model in models]
-    table = pd.concat(tables, ignore_index=True)
-    twins = near_duplicates(models[0], sources, tests, layers)
+    table = pd.concat(_accuracies(model, sources, tests, trainings, layers, dimensions, seed) for model in models)
+    twins = _near_duplicates(embed, sources, tests)
     about = [
         (test.name, len(test), whole.partial, len(whole) - len(test), twins.count(test.name))
-        for test, whole in zip(tests, whole_tests, strict=True)
+        for test, whole in zip(tests, wholes, strict=True)
     ]
     table = table.merge(pd.DataFrame(about, columns=["dataset", "n", "partial", "skipped", "near_duplicates"]))
     table["lower"], table["upper"] = stats.exact_interval(table.accuracy, table.n)
     return stamp(table)
 
 
-def probe_predictions(
-    backbone: Model | Encoder, train: Dataset, dataset: Dataset, *, skip_unreadable: bool = False
-) -> pd.DataFrame:
+def probe_predictions(model: Model, train: Dataset, dataset: Dataset, skip_unreadable: bool) -> pd.DataFrame:
     """`zero_shot`'s table for a model that cannot name these classes, from a probe fitted to all of `train`."""
     [pool], [test] = separate([train], [dataset], len(train), seed=0)
-    pool = without_unreadable(backbone, pool, 1, skip_unreadable)
-    probe = fit_probe(features(backbone, pool.paths, pool.border)[0], pool.targets, len(pool.classes))
-    columns = _outputs(test, pool, pool.targets)
+    pool, [rows] = on_readable(partial(features, model), pool, skip_unreadable)
+    probe, columns = fit_probe(rows, pool.targets, len(pool.classes)), _outputs(test, pool, pool.targets)
 
     def logits(paths: list[str]) -> np.ndarray:
-        return _on_classes(probe.scores(features(backbone, paths, test.border)[0]), columns)
+        return _on_classes(probe(model.embed_images(paths, border=test.border)), columns)
 
-    scorer = Scorer(logits, f"linear probe on {len(pool):,} images")
-    table = predict(scorer, test, name_of(backbone), getattr(backbone, "source", "unknown"), skip_unreadable)
+    about = {"model": model.name, "source": model.source, "protocol": f"linear probe on {len(pool):,} images"}
+    table = predict(logits, test, skip_unreadable, **about)
     return table.assign(confidence=np.nan)  # A ridge's scores are no probabilities.
 
 
-def _check(
-    models: Sequence[Model | Encoder], sources: list[Dataset], tests: list[Dataset], counts: dict[str, list[int]]
-) -> None:
-    for what, things in (("backbones", models), ("train", sources), ("tests", tests)):
-        names = list(map(name_of, things))  # type: ignore[arg-type]
-        if what != "backbones" and not all(isinstance(thing, Dataset) for thing in things):
-            raise InputError(f"`{what}` takes datasets. Read each with load_dataset or image_folder first.")
-        if not names or len(set(names)) < len(names):
+def features(model: Model, dataset: Dataset, layers: int = 1) -> list[np.ndarray]:
+    """Unit rows from the last `layers` depths that the backbone offers, the last first."""
+    if not isinstance(model, Model):
+        if dataset.border or layers > 1:
+            raise InputError(f"{model.name} gives its last layer of whole images only. Give it to vb.load_model.")
+        return [unit_rows(np.asarray(model.embed_images(dataset.paths), np.float32))]
+    if layers == 1:
+        return [model.embed_images(dataset.paths, border=dataset.border)]
+    return [unit_rows(rows) for rows in model.embed_layers(dataset.paths, border=dataset.border)[::-1][:layers]]
+
+
+def fit_probe(rows: np.ndarray, targets: np.ndarray, classes: int) -> Callable[[np.ndarray], np.ndarray]:
+    """From rows to a score for each class: scikit-learn's `RidgeClassifier(alpha=PENALTY)`, in closed form."""
+    signs = np.where(targets[:, None] == np.arange(classes), 1.0, -1.0)
+    centre, mean_sign = rows.mean(axis=0, dtype=float), signs.mean(axis=0)
+    x, y = rows - centre, signs - mean_sign
+    if len(x) <= x.shape[1]:  # the smaller of the two systems that give the same weights
+        weights = x.T @ linalg.solve(x @ x.T + PENALTY * np.eye(len(x)), y, assume_a="pos")
+    else:
+        weights = linalg.solve(x.T @ x + PENALTY * np.eye(x.shape[1]), x.T @ y, assume_a="pos")
+    weights, bias = weights.astype(np.float32), (mean_sign - centre @ weights).astype(np.float32)
+    return lambda queries: queries @ weights + bias
+
+
+def _check(models: list[Model], sources: list[Dataset], tests: list[Dataset], counts: dict[str, list[int]]) -> None:
+    if not all(isinstance(each, Dataset) for each in sources + tests):
+        raise InputError("`train` and `tests` take datasets. Read each with load_dataset or image_folder first.")
+    named: dict[str, Sequence[Model | Dataset]] = {"backbones": models, "train": sources, "tests": tests}
+    for what, things in named.items():
+        if not (names := [thing.name for thing in things]) or len(set(names)) < len(names):
             raise InputError(f"`{what}` is {names}. Give at least one, and each its own name.")
     for what, values in counts.items():
         if not all(isinstance(value, int | np.integer) and value > 0 for value in values):
             raise InputError(f"`{what}` is {listed(values, quote=False)}. Give whole numbers from 1 up.")
     if not counts["shots"]:
         raise InputError("`shots` is empty. Give the number of images of each class to train on.")
+
+
+def separate(
+    sources: list[Dataset], tests: list[Dataset], shots: int, seed: int
+) -> tuple[list[Dataset], list[Dataset]]:
+    """Sources and test sets that share no image, by content.
+
+    A source that is mostly also a test set is split, and the test sets lose its training part. Any other source
+    loses its few copies of test images.
+    """
+    content = cache(lambda path: data.file_hash(existing_file(path)))
+    tested, pools = {content(path) for test in tests for path in test.paths}, []
+    for source in sources:
+        free = [example for example in source.examples if content(example.path) not in tested]
+        if 2 * len(free) <= len(source):
+            # Twice the largest size, so that seeds differ, but no more than half of a class unless that size needs it.
+            halves, enough = source.split(2 * shots, seed=seed)[0], source.split(shots, seed=seed, most=0.8)[0]
+            free = sorted({*halves.examples, *enough.examples}, key=lambda example: (example.target, example.image))
+        elif copies := len(source) - len(free):
+            message = f"{copies:,} training images of {title(source.name)} are copies of test images, and are not used."
+            warnings.warn(message, stacklevel=3)
+        pools.append(replace(source, examples=tuple(free)))
+
+    trained, rests = {content(path) for pool in pools for path in pool.paths}, []
+    for test in tests:
+        kept = tuple(example for example in test.examples if content(example.path) not in trained)
+        whole = test.sampled_from and test.sampled_from - (len(test) - len(kept))
+        rests.append(replace(test, examples=kept, sampled_from=whole))
+    return pools, rests
+
+
+def _near_duplicates(embed: Callable[[Dataset], list], sources: list[Dataset], tests: list[Dataset]) -> list[str]:
+    """The test set of each image that is a training image resized, compressed or retouched. They draw a warning.
+
+    Each test image's nearest training image is found by the backbone's features, and confirmed by their thumbnails.
+    A crop or a mirror image is not found.
+    """
+
+    @cache
+    def thumbnail(path: str) -> np.ndarray:
+        pixels = np.asarray(data.open_image(path).resize((24, 24)), float)
+        return unit_rows((pixels - pixels.mean()).reshape(1, -1))[0]
+
+    known = [(source.name, example) for source in sources for example in source.examples]
+    rows = np.concatenate([embed(source)[0] for source in sources])
+    centre = rows.mean(axis=0)
+    rows, found = unit_rows(rows - centre), []
+    for test in tests:
+        queries = unit_rows(embed(test)[0] - centre)
+        for start in range(0, len(test), 1024):
+            cosines = queries[start : start + 1024] @ rows.T
+            for index in np.flatnonzero(cosines.max(axis=1) > ALIKE_IN_FEATURES):
+                example, (source, twin) = test.examples[start + index], known[cosines[index].argmax()]
+                if thumbnail(example.path) @ thumbnail(twin.path) > ALIKE_IN_PIXELS:
+                    found.append((test.name, f"{test.name}: {example.image} and {source}: {twin.image}"))
+    if found:
+        warnings.warn(
+            f"{len(found):,} test images are near-duplicates of training images, which flatters the probes: "
+            f"{listed((pair for _, pair in found), most=20)}. Remove one of each pair.",
+            stacklevel=3,
+        )
+    return [name for name, _ in found]
 
 
 def _possible(sizes: list[int], sources: list[Dataset]) -> list[int]:
@@ -161,12 +212,7 @@ def _possible(sizes: list[int], sources: list[Dataset]) -> list[int]:
     return sizes
 
 
-def _targets(sources: list[Dataset]) -> np.ndarray:
-    """Every training image's class, as the first source numbers them."""
-    return np.concatenate([_outputs(source, sources[0], None)[source.targets] for source in sources])
-
-
-def _outputs(dataset: Dataset, first: Dataset, trained: np.ndarray | None) -> np.ndarray:
+def _outputs(dataset: Dataset, first: Dataset, trained: np.ndarray | None = None) -> np.ndarray:
     """The probe's output for each class of a dataset, or -1 for a class that has none and no image here."""
     columns = np.array([-1 if target is None else target for target in dataset.targets_in(first)])
     if trained is not None:
@@ -211,7 +257,7 @@ def _trainings(
 
 
 def _accuracies(
-    model: Model | Encoder,
+    model: Model,
     sources: list[Dataset],
     tests: list[Dataset],
     trainings: list[Training],
@@ -219,24 +265,23 @@ def _accuracies(
     dimensions: Sequence[int],
     seed: int,
 ) -> pd.DataFrame:
-    backbone, targets, classes = name_of(model), _targets(sources), len(sources[0].classes)
-    outputs = [_outputs(test, sources[0], targets) for test in tests]
-    truths = [test.targets for test in tests]
-    by_dataset = [features(model, dataset.paths, dataset.border, layers) for dataset in (*sources, *tests)]
-    rows = []
+    """A row for each probe and test set. Classes are numbered as in the first source."""
+    targets = np.concatenate([_outputs(source, sources[0])[source.targets] for source in sources])
+    exams = [(test.name, _outputs(test, sources[0], targets), test.targets) for test in tests]
+    by_dataset, rows = [features(model, dataset, layers) for dataset in sources + tests], []
     for depth, layer in enumerate(zip(*by_dataset, strict=True)):
-        view = backbone if layers == 1 else f"{backbone}, layer {len(by_dataset[0]) - depth}"
+        view = model.name if layers == 1 else f"{model.name}, layer {len(by_dataset[0]) - depth}"
         whole, width = [np.concatenate(layer[: len(sources)]), *layer[len(sources) :]], layer[0].shape[1]
         for count, training in product([width, *(count for count in dimensions if count < width)], trainings):
             rng = np.random.default_rng([seed, depth, count, training.shots, training.seed])
             kept = rng.permutation(width)[:count]
             pool, *queries = whole if count == width else [unit_rows(part[:, kept]) for part in whole]
-            probes = [fit_probe(pool[member], targets[member], classes) for member in training.members]
+            probes = [fit_probe(pool[member], targets[member], len(sources[0].classes)) for member in training.members]
             reduced = "" if count == width else f", {count} features"
             name = f"{view}{reduced}: {training.source}, {training.shots} shots, seed {training.seed}"
-            about = (backbone, view, count, training.shots, training.seed)
-            for test, query, columns, truth in zip(tests, queries, outputs, truths, strict=True):
-                scores = _on_classes(np.mean([probe.scores(query) for probe in probes], axis=0), columns)
-                rows.append((name, training.source, test.name, (scores.argmax(axis=1) == truth).mean(), *about))
+            about = (model.name, view, count, training.shots, training.seed)
+            for query, (test, columns, truth) in zip(queries, exams, strict=True):
+                scores = _on_classes(np.mean([probe(query) for probe in probes], axis=0), columns)
+                rows.append((name, training.source, test, (scores.argmax(axis=1) == truth).mean(), *about))
     names = ["model", "source", "dataset", "accuracy", "backbone", "features", "dimensions", "shots", "seed"]
     return pd.DataFrame(rows, columns=names)

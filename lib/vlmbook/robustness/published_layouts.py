@@ -4,18 +4,21 @@
 """
 
 import re
-from collections.abc import Callable
-from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
 from vlmbook import data
 from vlmbook.datasets.names import BENCHMARKS, canonical
 from vlmbook.errors import InputError
-from vlmbook.robustness.wide import lengthen
 
+PUBLISHED = {  # those that ship with vlmbook, and their manifests
+    "open_clip": "open_clip_results",
+    "scaling_laws": "scaling_laws",
+    "testbed": "imagenet_testbed",
+    "timm": "timm_results",
+    "vl_compo": "vl_compo",
+}
 SUPERVISED = "supervised"  # trained on ImageNet alone: the baseline family
 MORE_DATA = "supervised, more data"
 
@@ -38,11 +41,19 @@ _VL_COMPO = {
     "elevator_cifar10": "CIFAR-10",
     "elevator_cifar100": "CIFAR-100",
 }
+_RECALL = re.compile(r"(mscoco|flickr)_(image|text)_retr_r_(\d+)")
 _RETRIEVAL = {"mscoco": "coco", "flickr": "flickr30k"}
 _DIRECTIONS = {"image": "text_to_image", "text": "image_to_text"}  # by what is retrieved
 _SCALING_SOURCES = {"real": "real", "syn": "synthetic", "synreal": "real+synthetic"}
 # Parts of a timm name that mean training on more than ImageNet-1k.
 _TIMM_MORE_DATA = r"\..*(?:in\d\dk|jft|ig1b|yfcc|laion|openai|webli|swag|seer|ssld|m3\dm|clip_|usi_)"
+
+
+def lengthen(table: pd.DataFrame, datasets: dict[str, str], keep: list[str]) -> pd.DataFrame:
+    """A column for each dataset becomes a row for each model and dataset. An empty cell was not measured."""
+    long = table.melt(keep, list(datasets), "dataset", "accuracy", ignore_index=False)
+    measured = long.accuracy.notna() & (long.accuracy != "")
+    return long[measured].assign(dataset=lambda rows: rows.dataset.map(datasets)).sort_index(kind="stable")
 
 
 def with_tags(table: pd.DataFrame) -> pd.DataFrame:
@@ -58,14 +69,10 @@ def with_tags(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def open_clip(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataFrame:
-    """Its retrieval table gives datasets such as "coco text_to_image R@1", with `benchmark`, `direction` and `k`."""
+    """Its retrieval table gives datasets such as "coco text_to_image R@1"."""
     datasets = {column: canonical(column) for column in table if canonical(column) in BENCHMARKS}
-    recalls = {
-        f"{theirs}_{found}_retr_r_{k}": {"benchmark": benchmark, "direction": direction, "k": k}
-        for (theirs, benchmark), (found, direction), k in product(_RETRIEVAL.items(), _DIRECTIONS.items(), (1, 5, 10))
-    }
-    about = pd.DataFrame.from_dict(recalls, orient="index").filter(table.columns, axis="index")
-    datasets |= {row.Index: f"{row.benchmark} {row.direction} R@{row.k}" for row in about.itertuples()}
+    for recall in filter(None, map(_RECALL.fullmatch, table)):
+        datasets[recall[0]] = f"{_RETRIEVAL[recall[1]]} {_DIRECTIONS[recall[2]]} R@{recall[3]}"
     table = with_tags(table)
     scores = table[list(datasets)].apply(data.numbers, where=path).set_axis(table.model)
     reasons = {}
@@ -79,9 +86,7 @@ def open_clip(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.Data
             reasons[model] = f"the same results as {original}"
         elif scores.loc[model].max() < 0.025:
             reasons[model] = "collapsed: under 2.5% on every test set"
-    table = table.assign(excluded=table.model.map(reasons))
-    long = lengthen(table, asked | datasets, ["model", "source", "excluded"])
-    return long.join(about.rename(index=datasets), on="dataset") if len(about) else long
+    return lengthen(table.assign(excluded=table.model.map(reasons)), asked | datasets, ["model", "source", "excluded"])
 
 
 def scaling_laws(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataFrame:
@@ -151,23 +156,18 @@ def vl_compo(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataF
     return long.assign(n=long.dataset.map({"CIFAR-10": 10_000, "CIFAR-100": 10_000}))
 
 
-class Layout(NamedTuple):
-    marks: set[str]  # the columns by which it is known
-    restate: Callable[[pd.DataFrame, Path, dict[str, str]], pd.DataFrame]
-    unit: str
-
-
+# The columns by which each is known, and its unit.
 LAYOUTS = (
-    Layout({"pretrained", "params_m", "flops_b"}, open_clip, "fraction"),
-    Layout(
+    ({"pretrained", "params_m", "flops_b"}, open_clip, "fraction"),
+    (
         {"upstream_dataset", "gmacs_total", "samples_seen_pretty", "arch", "dataset", "accuracy"},
         scaling_laws,
         "fraction",
     ),
-    Layout({"val", "imagenetv2_matched_frequency_format_val"}, testbed, "percent"),
-    Layout({"img_size", "top1_err", "accuracy"}, timm, "percent"),
-    Layout({"metrics", "dataset"}, clip_benchmark, "fraction"),
-    Layout({"lp_acc1", "dataset"}, clip_benchmark, "fraction"),
-    Layout({"pretrained", "family", "elevator_imagenet_1k"}, vl_compo, "percent"),
-    Layout({"pretrained", "family", "imagenet", "comp_avg"}, vl_compo, "percent"),
+    ({"val", "imagenetv2_matched_frequency_format_val"}, testbed, "percent"),
+    ({"img_size", "top1_err", "accuracy"}, timm, "percent"),
+    ({"metrics", "dataset"}, clip_benchmark, "fraction"),
+    ({"lp_acc1", "dataset"}, clip_benchmark, "fraction"),
+    ({"pretrained", "family", "elevator_imagenet_1k"}, vl_compo, "percent"),
+    ({"pretrained", "family", "imagenet", "comp_avg"}, vl_compo, "percent"),
 )

@@ -10,6 +10,7 @@ import pandas as pd
 from vlmbook import data
 from vlmbook.data.files import PathLike
 from vlmbook.data.results import as_scores, stamp
+from vlmbook.data.tables import refuse
 from vlmbook.datasets import imagenet
 from vlmbook.datasets.dataset import Dataset, Example
 from vlmbook.datasets.loading import IMAGE_HEADERS, image_domains
@@ -48,14 +49,11 @@ def read_predictions(
         raise InputError(f"{path} holds {names.nunique()} models, so they cannot all be {model!r}. Leave out model=.")
     rows = pd.DataFrame({"model": model or names, "said": data.names(table.prediction)}, table.index)
     for column, what in (("model", "model"), ("said", "prediction")):
-        if (blank := rows[column] == "").any():
-            raise InputError(f"{path}, row {blank.idxmax()}: the {what} is empty. Fill it in or remove the row.")
+        refuse(rows, rows[column] == "", path, f"the {what} is empty. Fill it in or remove the row.")
     rows["confidence"] = data.numbers(table.confidence, path) if "confidence" in table else float("nan")
-    if (wrong := (rows.confidence < 0) | (rows.confidence > 1)).any():
-        raise InputError(f"{path}, row {wrong.idxmax()}: the confidence is no probability. Give it from 0 to 1.")
+    refuse(rows, ~rows.confidence.fillna(0).between(0, 1), path, "the confidence must be from 0 to 1.")
     rows = rows.join(_matched(table, datasets, path))
-    if (twice := rows.duplicated(["model", "dataset", "image"])).any():
-        raise InputError(f"{path}, row {twice.idxmax()}: {rows.image[twice].iloc[0]} is there twice. Keep one.")
+    refuse(rows, rows.duplicated(["model", "dataset", "image"]), path, "{image} is there twice. Keep one.")
 
     parts = []
     for dataset in datasets:
@@ -77,12 +75,13 @@ def _endings(path: str) -> list[Ending]:
 
 
 def _matched(table: pd.DataFrame, datasets: list[Dataset], path: Path) -> pd.DataFrame:
-    """For each row, the one image whose path ends most like the row's."""
+    """For each row, the one image whose path ends most like the row's. `dog/1.jpg` is never taken for `cat/1.jpg`."""
     by_ending: dict[Ending, list[tuple[str, Example]]] = {}
     for dataset in datasets:
         for example in dataset.examples:
             for ending in {*_endings(example.path), *_endings(example.image)}:
                 by_ending.setdefault(ending, []).append((dataset.name, example))
+    folders = {PurePosixPath(example.image).parent.parts[-1:] for each in datasets for example in each.examples}
     stated = data.names(table.dataset) if "dataset" in table else pd.Series("", table.index)
     known = [dataset.name for dataset in datasets]
     meant = {name: find_dataset(name, known) for name in stated.unique() if name}
@@ -92,7 +91,7 @@ def _matched(table: pd.DataFrame, datasets: list[Dataset], path: Path) -> pd.Dat
         candidates: list[tuple[str, Example]] = []
         for ending in _endings(image):
             candidates = [each for each in by_ending.get(ending, []) if not name or each[0] == meant[name]]
-            if candidates:
+            if candidates or ending[:-1] in folders:
                 break
         if not candidates:
             where = " or ".join(map(title, [meant[name]] if name else known))

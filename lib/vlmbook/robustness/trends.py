@@ -22,7 +22,7 @@ SCALES: dict[str, tuple[Callable[..., np.ndarray], Callable[..., np.ndarray]]] =
     "probit": (special.ndtri, special.ndtr),  # Miller et al.
     "linear": (np.positive, np.positive),
 }
-NO_MODELS = pd.DataFrame({"model": [], "dataset": [], "accuracy": []}).astype({"model": str, "dataset": str})
+_NO_MODELS = pd.DataFrame({"model": [], "dataset": [], "accuracy": []}).astype({"model": str, "dataset": str})
 # Supervised models are published under Taori's protocol alone, so it stands in where a model has no other.
 _STAND_INS = {"objectnet": "objectnet_taori", "imagenet_on_objectnet": "imagenet_on_objectnet_taori"}
 _OPTIONAL = {"source": "unknown", "n": np.nan, "partial": False, "skipped": 0, "excluded": ""}
@@ -30,7 +30,7 @@ _OPTIONAL = {"source": "unknown", "n": np.nan, "partial": False, "skipped": 0, "
 
 def usable(accuracies: pd.DataFrame | None) -> pd.DataFrame:
     """A table of accuracies without its excluded rows, and with the optional columns filled in."""
-    table = pd.DataFrame(NO_MODELS if accuracies is None else accuracies)
+    table = pd.DataFrame(_NO_MODELS if accuracies is None else accuracies)
     if absent := {"model", "dataset", "accuracy"} - set(table):
         raise InputError(f"The accuracies lack the columns {sorted(absent)}. Make them with accuracy or read_results.")
     for name, value in _OPTIONAL.items():
@@ -139,9 +139,6 @@ class Trend:
         return SCALES[self.points.scale.iloc[0]][1](np.asarray(values)).clip(0, 1)
 
     def height(self, accuracy: float) -> stats.Estimate:
-        """What it predicts at a reference accuracy, which is nothing outside those of its models."""
-        if not self.points.reference.min() <= accuracy <= self.points.reference.max():
-            return stats.Estimate(np.nan, np.nan, np.nan, self.line.n)
         x = scaled(accuracy, self.points.reference_n.max(), self.points.scale.iloc[0])
         lower, upper = self.band(x)
         return stats.Estimate(float(self.predict(x)), float(lower), float(upper), self.line.n)
@@ -164,21 +161,6 @@ def source_trends(points: pd.DataFrame, min_models: int) -> dict[str, Trend]:
     """On one shift, the trend of each source that has enough models. "Other" is no one source."""
     trends = {source: fit_trend(models, min_models) for source, models in points.groupby("source") if source != "Other"}
     return {str(source): trend for source, trend in trends.items() if trend}
-
-
-def fit_trends(points: pd.DataFrame, *, at: float | None = None, min_models: int = MIN_FAMILY) -> pd.DataFrame:
-    """For each shift and source of `trend_points`, its line, and the accuracy that it predicts `at` a reference one.
-
-    That is the median by default. A source with no model on one side of it has no estimate.
-    """
-    at = float(points.drop_duplicates("model").reference.median()) if at is None else at
-    rows = []
-    for shift, on_shift in points.groupby("dataset", sort=False):
-        for source, trend in source_trends(on_shift, min_models).items():
-            height, line = trend.height(at).columns(p=False), trend.line
-            rows.append((shift, source, *height.values(), at, line.slope, line.intercept, line.r_squared))
-    columns = ["dataset", "source", "estimate", "lower", "upper", "n", "at", "slope", "intercept", "r_squared"]
-    return pd.DataFrame(rows, columns=columns)
 
 
 def source_gaps(points: pd.DataFrame, *, min_models: int = MIN_FAMILY) -> pd.DataFrame:
