@@ -129,11 +129,16 @@ def test_the_recorded_ranks_are_measured_again(mirror):
 
 
 @pytest.mark.slow
-def test_the_notebook_on_a_users_own_files(tiny_spec, photos, tmp_path):
+def test_the_notebook_on_a_users_own_files(tiny_spec, generative_spec, photos, tmp_path):
     pd.DataFrame({"image": photos, "caption": list("abcdef")}).to_csv(tmp_path / "own.csv", index=False)
     models = [tiny_spec, tiny_spec.replace("tiny=", "twin=", 1)]
     own = {"retrieval": "own.csv", "zero_shot": ["shapes_filled"], "probes": [["drawn_outline", "shapes_filled"]]}
+    groups = {"image_0": photos[:3], "image_1": photos[3:], "caption_0": list("abc"), "caption_1": list("def")}
+    pd.DataFrame(groups).to_csv(tmp_path / "groups.csv", index=False)
+    own |= {"compositional": "groups.csv", "blind": generative_spec}
     shown = run_notebook(42, tmp_path, models=models, shots=1, **own)
-    assert shown.table("standard_table").set_index("Model").loc["Items"].tolist() == ["6", "6", "22", "22"]
-    assert vb.compare(shown.kept("standard_scores"), "tiny", "twin").estimate.tolist() == [0] * 4
+    table = shown.table("standard_table").set_index("Model")
+    assert table.loc["Items"].tolist() == ["6", "6", "22", "22", "6", "3"]
+    assert [cell.split()[0] for cell in table.loc["no image"].dropna()] == ["50.0", "0.0"]
+    assert vb.compare(shown.kept("standard_scores"), "tiny", "twin").estimate.tolist() == [0] * 6
     assert "textbf" not in (shown.folder / "standard_table.tex").read_text()
