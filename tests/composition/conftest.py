@@ -34,5 +34,17 @@ def read(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def natural(tri_he):
-    return composition.skill_trials(tri_he, per_image=2)
+def written(tri_he):
+    return composition.write_trials(tri_he, skill_captions=2, ladders=0.7)
+
+
+@pytest.fixture(scope="session")
+def natural(written):
+    return written.query("setting == 'skill'").drop(columns=["position", "ladder", "adds"])
+
+
+@pytest.fixture(scope="session")
+def ladders(written):
+    ladders = written.query("setting == 'ladder'").reset_index(drop=True)
+    ladders.attrs = {}  # pandas copies them into every group
+    return ladders

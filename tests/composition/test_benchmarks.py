@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import vlmbook as vb
-from tests.composition.scenes import save
-from vlmbook import composition
+from tests.composition.scenes import Scorer, pictures, save
+from vlmbook import InputError, composition, data
 
 COLOURS = ["red", "green", "blue"]
 
@@ -175,3 +175,63 @@ def test_options_with_another_answer_than_the_first_are_refused():
     table = pd.read_json(io.StringIO('[{"image": "a.png", "caption_options": ["x", "y"], "label": 1}]'))
     with pytest.raises(vb.InputError, match="'label' may name the true option"):
         composition.read_trials(table)
+
+
+def test_compass_release(tmp_path):
+    parts = [{"There is a cup.": ["There is a jar."], "replaced": "object"}]
+    parts += [{"replaced": "attribute", "There is a red cup.": ["There is a blue cup."]}]
+    for image in ("1", "2"):
+        save(tmp_path / "gt-caption/l2-OA" / f"{image}.json", {"2": "A red cup.", "3": "A big red cup."})
+        save(
+            tmp_path / "compositional-integration/l2-OA/composed" / f"{image}.json",
+            {"2": ["A red jar.", "A blue cup."]},
+        )
+        save(tmp_path / "compositional-integration/l2-OA/decomposed" / f"{image}.json", {"2": parts})
+    with pytest.warns(UserWarning, match="Skipped 3 trials"):
+        trials = composition.read_compass(tmp_path, pictures(tmp_path / "photos", ["1"]))
+    assert trials[["level", "setting", "skill", "objects", "attributes"]].to_numpy().tolist() == [
+        ["OA", "composed", "all", 1, 1],
+        ["OA", "decomposed", "object", 1, 1],
+        ["OA", "decomposed", "attribute", 1, 1],
+    ]
+    assert composition.discarded(trials)["count"].tolist() == [2, 3]
+    results = composition.score(Scorer(lambda text: "jar" not in text and "A blue" not in text), trials)
+    assert composition.group_scores(results).score.tolist() == [1, 0]
+    save(tmp_path / "gt-caption/l2-OA/1.json", ["A red cup."])
+    with pytest.raises(InputError, match=r"1\.json.*not in COMPASS's layout"):
+        composition.read_compass(tmp_path)
+
+
+@pytest.mark.parametrize(("negatives", "parts"), [(2, 3), (5, 3), (3, 2)])
+def test_a_compass_caption_keeps_its_own_chance_whatever_its_complexity(tmp_path, negatives, parts):
+    alone = [{f"There is a cup {n}.": ["There is a jar."], "replaced": "object"} for n in range(parts)]
+    save(tmp_path / "gt-caption/l3/1.json", {"3": "A big red cup."})
+    save(tmp_path / "compositional-integration/l3/composed/1.json", {"3": [f"Jar {n}." for n in range(negatives)]})
+    save(tmp_path / "compositional-integration/l3/decomposed/1.json", {"3": alone})
+    with pytest.warns(UserWarning, match="1 of 1 captions have more or fewer"):
+        trials = composition.read_compass(tmp_path, pictures(tmp_path / "photos", ["1"]))
+    results = composition.score(Scorer(), trials)
+    assert composition.group_scores(results).chance.tolist() == pytest.approx([1 / (negatives + 1), 0.5**parts])
+    assert trials.objects.isna().all() == (parts != 3)
+    assert composition.group_scores(results[:-1]).score.isna().tolist() == [False, True]
+
+
+@pytest.mark.filterwarnings("ignore:.*a negative is the caption itself")
+def test_sugarcrepe(mirror, tmp_path):
+    files = data.fetch_all("sugarcrepe", "*.json")
+    copies = [save(tmp_path / name, data.read_json(path)) for name, path in files.items()]
+    assert len(composition.read_sugarcrepe(tmp_path)) == 7511
+    entries = pd.DataFrame(data.read_json(copies[0]).values())
+    exported = tmp_path / "exported" / copies[0].name
+    exported.parent.mkdir()
+    entries.to_json(exported, orient="records")
+    entries.to_json(exported.with_suffix(".jsonl"), orient="records", lines=True)
+    entries.to_parquet(exported.with_suffix(".parquet"))
+    for file in exported.parent.iterdir():
+        assert composition.read_sugarcrepe([file]).equals(composition.read_sugarcrepe(copies[0]))
+    with pytest.warns(UserWarning, match="Skipped 7,158 trials"):
+        trials = composition.read_sugarcrepe("sugarcrepe")
+    recalls = composition.recall(composition.score(Scorer(), trials), by="level")
+    assert (recalls.trials.sum(), set(recalls.chance), len(recalls)) == (353, {0.5}, 7)
+    with pytest.raises(InputError, match=r"no column 'negative'\. Its columns are filename, caption"):
+        composition.read_sugarcrepe(save(copies[0], {"0": {"filename": "a.jpg", "caption": "A cat."}}))

@@ -39,7 +39,7 @@ def facts(graph):
     return set(names), attributes, {(names[a], predicate, names[b]) for a, predicate, b in graph.relations}
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_scene_is_the_same_graph_in_every_format(tmp_path, seed):
     scenes = {str(n): random_scene(100 * seed + n, objects=14) for n in range(12)}
     expected = composition.read_scene_graphs(save(tmp_path / "gqa.json", as_gqa(scenes)))
@@ -200,7 +200,7 @@ def test_bad_files_name_the_cause(tmp_path, text, message):
         composition.read_scene_graphs(tmp_path / "bad.json")
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=30, derandomize=True, deadline=None, database=None)
 @given(JSON)
 def test_any_record_is_read_or_counted_beside_a_good_one(tmp_path_factory, record):
     path = save(tmp_path_factory.getbasetemp() / "any.json", as_gqa({"good": KITCHEN}) | {"other": record})

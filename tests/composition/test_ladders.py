@@ -11,11 +11,6 @@ from vlmbook.stats import signed
 COUNTS = ["objects", "attributes", "relations"]
 
 
-@pytest.fixture(scope="module")
-def ladders(tri_he):
-    return composition.write_trials(tri_he, skill_captions=0, ladders=0.7)
-
-
 def simulated(ladders, seed, load=0.0, position=0.0):
     """A scorer whose primitives differ in difficulty, the hardest being those of the longest ladders."""
     rng = np.random.default_rng(seed)
@@ -25,7 +20,6 @@ def simulated(ladders, seed, load=0.0, position=0.0):
     added = ladders.objects - ladders.groupby("ladder").objects.transform("min")
     chance = ease + load * added + position * (ladders.position - 0.5)
     keys = ladders.drop(columns=["caption", "negatives", "path"])
-    keys.attrs = {}
     return keys.assign(model=f"seed {seed}", correct=rng.random(len(ladders)) < chance)
 
 

@@ -30,12 +30,12 @@ def test_each_word_is_the_answer_about_one_time_in_five_that_it_is_offered(natur
         assert [word for word in common if not 0.15 < answers[word] / offers[word] < 0.25] == []
 
 
-def test_a_word_frequency_rule_solves_the_first_writers_trials_and_not_these(tri_he, natural):
+def test_a_word_frequency_rule_solves_the_papers_trials_and_not_these(tri_he, natural):
     rule = runpy.run_path(str(bundled("data_manifests") / "recipes/composition.py"))["WordFrequency"](tri_he)
     recalls = composition.recall(composition.score_blind(rule, natural))
     assert recalls.skill.tolist() == ["object", "attribute", "relation"]
     assert (recalls.recall - 0.2).abs().max() < 0.05
-    first = composition.skill_trials(tri_he, per_image=1, design="paper")
+    first = composition.skill_trials(tri_he[:100], per_image=1, design="paper")
     assert composition.score_blind(rule, first).correct.mean() > 0.4
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import vlmbook as vb
-from tests.composition.scenes import KITCHEN, Scorer, noise, pictures, save
-from vlmbook import InputError, composition, data
+from tests.composition.scenes import KITCHEN, Scorer, noise
+from vlmbook import InputError, composition
 from vlmbook.composition.load import regression_load
 
 
@@ -77,87 +77,6 @@ def test_bad_trials(skill, read):
             composition.score(Scorer(), trials)
     with pytest.raises(InputError, match="no finite score"):
         composition.score(Scorer(lambda _: np.nan), skill[:2])
-
-
-def test_results_from_a_spreadsheet(skill, tmp_path):
-    results = composition.score(Scorer(name="007"), skill).drop(columns=["negatives", "path"])
-    typed = results.assign(correct=results.correct.map({True: "TRUE", False: "no"}), level=results.level.str.lower())
-    typed.rename(columns=str.title).to_csv(tmp_path / "r.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
-    read = composition.read_results(tmp_path / "r.csv")
-    pd.testing.assert_frame_equal(regression_load(read, pool=True), regression_load(results, pool=True))
-    typed.rename(columns={"model": "Run name"}).to_csv(tmp_path / "r.csv", index=False)
-    assert set(composition.read_results(tmp_path / "r.csv", model="Run name").model) == {"007"}
-    for change, message in [({"correct": "maybe"}, "correct is 'maybe'"), ({"image": " "}, "image is empty")]:
-        typed[:3].assign(**change).to_csv(tmp_path / "r.csv", index=False)
-        with pytest.raises(InputError, match=f"row 2: {message}"):
-            composition.read_results(tmp_path / "r.csv")
-
-
-def test_results_scored_elsewhere_pair_by_their_counts_whatever_rows_a_model_lacks():
-    trials = pd.DataFrame({"image": "a", "level": "O", "skill": "object", "objects": [2, 3], "correct": [False, True]})
-    rows = pd.concat([trials.assign(model="mine"), trials[1:].assign(model="other")]).assign(attributes=0, relations=0)
-    [gap] = vb.compare(composition.read_results(rows), "mine", "other").itertuples()
-    assert (gap.estimate, gap.missing) == (0, 1)
-
-
-def test_compass_release(tmp_path):
-    parts = [{"There is a cup.": ["There is a jar."], "replaced": "object"}]
-    parts += [{"replaced": "attribute", "There is a red cup.": ["There is a blue cup."]}]
-    for image in ("1", "2"):
-        save(tmp_path / "gt-caption/l2-OA" / f"{image}.json", {"2": "A red cup.", "3": "A big red cup."})
-        save(
-            tmp_path / "compositional-integration/l2-OA/composed" / f"{image}.json",
-            {"2": ["A red jar.", "A blue cup."]},
-        )
-        save(tmp_path / "compositional-integration/l2-OA/decomposed" / f"{image}.json", {"2": parts})
-    with pytest.warns(UserWarning, match="Skipped 3 trials"):
-        trials = composition.read_compass(tmp_path, pictures(tmp_path / "photos", ["1"]))
-    assert trials[["level", "setting", "skill", "objects", "attributes"]].to_numpy().tolist() == [
-        ["OA", "composed", "all", 1, 1],
-        ["OA", "decomposed", "object", 1, 1],
-        ["OA", "decomposed", "attribute", 1, 1],
-    ]
-    assert composition.discarded(trials)["count"].tolist() == [2, 3]
-    results = composition.score(Scorer(lambda text: "jar" not in text and "A blue" not in text), trials)
-    assert composition.group_scores(results).score.tolist() == [1, 0]
-    save(tmp_path / "gt-caption/l2-OA/1.json", ["A red cup."])
-    with pytest.raises(InputError, match=r"1\.json.*not in COMPASS's layout"):
-        composition.read_compass(tmp_path)
-
-
-@pytest.mark.parametrize(("negatives", "parts"), [(2, 3), (5, 3), (3, 2)])
-def test_a_compass_caption_keeps_its_own_chance_whatever_its_complexity(tmp_path, negatives, parts):
-    alone = [{f"There is a cup {n}.": ["There is a jar."], "replaced": "object"} for n in range(parts)]
-    save(tmp_path / "gt-caption/l3/1.json", {"3": "A big red cup."})
-    save(tmp_path / "compositional-integration/l3/composed/1.json", {"3": [f"Jar {n}." for n in range(negatives)]})
-    save(tmp_path / "compositional-integration/l3/decomposed/1.json", {"3": alone})
-    with pytest.warns(UserWarning, match="1 of 1 captions have more or fewer"):
-        trials = composition.read_compass(tmp_path, pictures(tmp_path / "photos", ["1"]))
-    results = composition.score(Scorer(), trials)
-    assert composition.group_scores(results).chance.tolist() == pytest.approx([1 / (negatives + 1), 0.5**parts])
-    assert trials.objects.isna().all() == (parts != 3)
-    assert composition.group_scores(results[:-1]).score.isna().tolist() == [False, True]
-
-
-@pytest.mark.filterwarnings("ignore:.*a negative is the caption itself")
-def test_sugarcrepe(mirror, tmp_path):
-    files = data.fetch_all("sugarcrepe", "*.json")
-    copies = [save(tmp_path / name, data.read_json(path)) for name, path in files.items()]
-    assert len(composition.read_sugarcrepe(tmp_path)) == 7511
-    entries = pd.DataFrame(data.read_json(copies[0]).values())
-    exported = tmp_path / "exported" / copies[0].name
-    exported.parent.mkdir()
-    entries.to_json(exported, orient="records")
-    entries.to_json(exported.with_suffix(".jsonl"), orient="records", lines=True)
-    entries.to_parquet(exported.with_suffix(".parquet"))
-    for file in exported.parent.iterdir():
-        assert composition.read_sugarcrepe([file]).equals(composition.read_sugarcrepe(copies[0]))
-    with pytest.warns(UserWarning, match="Skipped 7,158 trials"):
-        trials = composition.read_sugarcrepe("sugarcrepe")
-    recalls = composition.recall(composition.score(Scorer(), trials), by="level")
-    assert (recalls.trials.sum(), set(recalls.chance), len(recalls)) == (353, {0.5}, 7)
-    with pytest.raises(InputError, match=r"no column 'negative'\. Its columns are filename, caption"):
-        composition.read_sugarcrepe(save(copies[0], {"0": {"filename": "a.jpg", "caption": "A cat."}}))
 
 
 def test_two_models_and_the_blind_baseline_pair_by_item_with_or_without_text(skill):

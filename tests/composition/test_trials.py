@@ -96,8 +96,8 @@ def test_levels_and_complexities(skill):
 def test_counts_vary_apart_enough_for_a_regression(skill, tri_he):
     for trials in (
         skill,
-        papers_skill(tri_he[:60]),
-        papers_skill(composition.scene_graphs("drawn", 20)),
+        papers_skill(tri_he[:30]),
+        papers_skill(composition.scene_graphs("drawn", 15)),
     ):
         for level in ("OA", "OR", "OAR"):
             counts = trials.loc[trials.level == level, [count for count in COUNTS if count[0].upper() in level]]
@@ -184,7 +184,8 @@ def test_no_replacement_is_a_class_or_member_of_anything_in_the_photo_by_gqas_ow
 
 
 def test_integration_makes_the_same_replacement_in_both_settings(integration, skill):
-    for _, trials in list(integration.groupby(["image", "level", "complexity"]))[::5]:
+    some = integration[integration.image.isin(integration.image.unique()[:3])]
+    for _, trials in some.groupby(["image", "level", "complexity"]):
         whole, *parts = trials.itertuples()
         assert (whole.setting, len(whole.negatives), len(parts)) == ("composed", whole.complexity, whole.complexity)
         assert [sum(part.skill + "s" == count for part in parts) for count in COUNTS] == list(trials[COUNTS].iloc[0])

@@ -41,7 +41,7 @@ def skill_findings(results: pd.DataFrame) -> list[stats.Finding]:
             name = f"recorded models ({', '.join(peers)})"
             mean = peers.mean(axis="columns").reset_index(name="score").assign(model=name, dataset=dataset)
             gaps = compare(pd.concat([own[own.item.isin(mean.item)], mean]), model, name, by="skill")
-            findings += describe(gaps.drop(columns="dataset"), items="Tri-HE photos", study=STUDY)
+            findings += describe(gaps.drop(columns="dataset"), items="Tri-HE photos", study="comparison")
         else:
             chance = f", where chance is {own.chance.mean():.0%}," * bool(own.chance.std(ddof=0) < 0.01)
             recalls = summarize(own, by="skill" if own.skill.nunique() > 1 else ())

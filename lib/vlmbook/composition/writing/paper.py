@@ -5,7 +5,7 @@ As in the paper, a chat model may word the captions and suggest the replacements
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, combinations_with_replacement, islice
 from random import Random
@@ -91,7 +91,7 @@ class _Plan:
         return negatives
 
 
-@dataclass(frozen=True)
+@dataclass
 class PaperWriter:
     """Writes trials for `graphs`. Those of an image depend on its own graph and the seed alone."""
 
@@ -102,6 +102,7 @@ class PaperWriter:
     candidates: int
     encoder: Model | None
     writer: Chat | None
+    _read: set[str] = field(default_factory=set)  # the images whose graphs have been counted in `tally`
 
     def skill_rows(self, levels: Sequence[str], per_image: float | None) -> Iterator[Row]:
         for plan in self._plans(self.graphs, levels, per_image):
@@ -145,7 +146,9 @@ class PaperWriter:
 
         scene, stem = Scene(graph, self.lexicon), f"{self.seed}/{graph.image}"
         replacements = Replacements(scene, self.tally)
-        self.tally["attribute or relation", "does not fit in a sentence"] += scene.unsayable
+        if graph.image not in self._read:
+            self.tally["attribute or relation", "does not fit in a sentence"] += scene.unsayable
+            self._read.add(graph.image)
         plans = captions.in_turn(stem, Random(stem).sample(sorted(levels), len(levels)), plan)
         chosen = islice(plans, None if most is None else int(most))
         return sorted(chosen, key=lambda each: (levels.index(each.level), len(each.primitives)))
