@@ -1,4 +1,5 @@
 import json
+from functools import cache
 
 import open_clip
 import pytest
@@ -7,6 +8,14 @@ from huggingface_hub import constants
 
 from tests import tiny
 from tests.models.hub_server import Hub
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_vocabulary():
+    """Reading CLIP's vocabulary takes longer than all the rest of a small model's loading."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(open_clip.factory, "SimpleTokenizer", cache(open_clip.SimpleTokenizer))
+        yield
 
 
 @pytest.fixture

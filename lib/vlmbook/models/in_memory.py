@@ -20,7 +20,7 @@ from vlmbook.models.recipe import Recipe
 
 _TEXTS = [*PROBE_TEXTS, "A_B, É!"]
 _recipe = partial(Recipe, "", revision="", location="")
-# A recipe that holds the network's processors, and what changes its rows besides the weights, in a form that prints.
+# A recipe with copies of the network's processors, and what changes its rows besides the weights, in a form that prints.
 _Reading = tuple[Recipe, list[object]]
 
 
@@ -47,8 +47,7 @@ def snapshot(
         _refuse(model, tokenizer=tokenizer, processor=processor)
         recipe, settings = _network(model, preprocess, has_classes)
     revision = _digest(model, settings)
-    name, held = f"{type(model).__name__}-{revision[:6]}", (model, *copy.deepcopy(recipe.held))
-    return replace(recipe, name=name, revision=revision, held=held)
+    return replace(recipe, name=f"{type(model).__name__}-{revision[:6]}", revision=revision, held=(model, *recipe.held))
 
 
 def _own_copy(model: nn.Module) -> nn.Module:
@@ -78,7 +77,7 @@ def _open_clip(model: nn.Module, preprocess: Transform | None, tokenizer: Tokeni
         raise InputError("An open_clip model needs its tokenizer= and preprocess=, as open_clip returned them.")
     transform = preprocess or own_transform(model)
     settings = [transform, _output_hash(transform), tokenizer(_TEXTS).tolist(), _head_counts(model)]
-    return _recipe("open_clip", held=(transform, tokenizer)), settings
+    return _recipe("open_clip", held=(copy.deepcopy(transform), copy.copy(tokenizer))), settings
 
 
 def _transformers(model: nn.Module, processor: Any, generates: bool) -> _Reading:
@@ -98,7 +97,7 @@ def _transformers(model: nn.Module, processor: Any, generates: bool) -> _Reading
         settings += [processor.chat_template] if family == "generative" else []
     else:
         raise InputError(f"The processor of this {type(model).__name__} has no tokenizer. Give AutoProcessor's.")
-    return hub.recipe_for(config, _recipe(family, held=tuple(processors))), [*settings, model.config]
+    return hub.recipe_for(config, _recipe(family, held=copy.deepcopy(tuple(processors)))), [*settings, model.config]
 
 
 def _network(model: nn.Module, preprocess: Transform | None, has_classes: bool) -> _Reading:
@@ -117,7 +116,7 @@ def _network(model: nn.Module, preprocess: Transform | None, has_classes: bool) 
         family, transform, classes = "network", preprocess, None
         headless = not has_classes and not isinstance(list(model.modules())[-1], nn.Linear)
     settings = [transform, _output_hash(transform), _head_counts(model), headless, _forward_code(model)]
-    return _recipe(family, held=(transform,), headless=headless, classes=classes), settings
+    return _recipe(family, held=(copy.deepcopy(transform),), headless=headless, classes=classes), settings
 
 
 def _output_hash(transform: Transform) -> str:

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import starmap
 from numbers import Real
 from typing import Any, cast
 
@@ -180,7 +181,7 @@ def vary(model: Model, *, precision: str | None = None, name: str | None = None,
         raise unknown("precision", precision, _PRECISIONS)
     for setting, value in settings.items():
         if not (values := [each for known, each in CHANGES if known == setting]):
-            raise unknown("setting", setting, [*dict(CHANGES.keys()), "precision"])
+            raise unknown("setting", setting, [*OF_TEXTS, *OF_IMAGES, "activation", "precision"])
         if value not in values:
             raise InputError(f"{setting} cannot be {value!r}. Choose from: {', '.join(map(repr, values))}.")
         if (setting, value) not in _effective_changes(model):
@@ -188,7 +189,8 @@ def vary(model: Model, *, precision: str | None = None, name: str | None = None,
                 f"{setting}={value!r} changes nothing in {model.name}: it runs that way, or has no such setting. "
                 "vlmbook.models.variants(model) lists the changes that apply."
             )
-    name = name or ", ".join([model.name, *map(CHANGES.__getitem__, settings.items()), *filter(None, [precision])])
+    labels = [CHANGES[change] for change in settings.items()] + ([precision] if precision else [])
+    name = name or ", ".join([model.name, *labels])
     recipe = replace(model.runner.recipe, name=name, settings=model.runner.recipe.settings | settings)
     precision = precision or model.precision
     provenance.note_model(name, revision=recipe.revision, precision=precision, settings=json.dumps(recipe.settings))
@@ -198,7 +200,7 @@ def vary(model: Model, *, precision: str | None = None, name: str | None = None,
 def variants(model: Model) -> list[tuple[str, str, Model]]:
     """The model under each usual difference between two evaluations that changes it. Each loads when it is used.
 
-    Each comes after its topic, which is "text", "image", "activation" or "precision", and its label.
+    An item is a topic ("text", "image", "activation" or "precision"), a label, and the model.
     """
     effective = _effective_changes(model)
     choices: list[dict[str, Any]] = [{setting: value} for setting, value in effective]
@@ -215,10 +217,8 @@ def variants(model: Model) -> list[tuple[str, str, Model]]:
 
 def _effective_changes(model: Model) -> list[tuple[str, bool | str]]:
     """Those that alter this model or its inputs."""
-    key = json.dumps(list(CHANGES))
-    flags = model.runner.ask(
-        "variants", key, len(CHANGES), lambda adapter: [adapter.is_changed_by(*c) for c in CHANGES]
-    )
+    key, count = json.dumps(list(CHANGES)), len(CHANGES)
+    flags = model.runner.ask("variants", key, count, lambda adapter: list(starmap(adapter.is_changed_by, CHANGES)))
     return [change for change, flag in zip(CHANGES, flags, strict=True) if flag]
 
 
@@ -279,9 +279,7 @@ def as_model(model: object) -> Model:
     if hasattr(model, "kind") or hasattr(model, "score_pairs"):
         return cast(Model, model)
     if not (hasattr(model, "embed_images") and hasattr(model, "embed_texts")):
-        raise InputError(
-            f"{type(model).__name__} objects cannot embed images and texts. Give it to vb.load_model first."
-        )
+        raise InputError(f"A {type(model).__name__} cannot embed images and texts. Give it to vb.load_model first.")
     return cast(Model, _Embedder(model))
 
 
@@ -306,10 +304,16 @@ class _Embedder:
     def embed_images(self, paths: Iterable[PathLike], *, border: int = 0) -> np.ndarray:
         if border:
             raise InputError(f"{self.name} cannot crop a border. Use a protocol without one, or vb.load_model.")
-        return unit_rows(self.inner.embed_images(list(paths)))
+        return self._rows(self.inner.embed_images, list(paths))
 
     def embed_texts(self, texts: Iterable[str]) -> np.ndarray:
-        return unit_rows(self.inner.embed_texts(list(texts)))
+        return self._rows(self.inner.embed_texts, list(texts))
+
+    def _rows(self, embed: Callable, items: list) -> np.ndarray:
+        rows = np.asarray(embed(items), np.float32)
+        if rows.ndim != 2 or len(rows) != len(items) or not np.isfinite(rows).all():
+            raise InputError(f"{self.name} must give one finite row for each of its {len(items):,} inputs, in order.")
+        return unit_rows(rows)
 
     def score_pairs(self, paths: Iterable[PathLike], texts: Iterable[str]) -> np.ndarray:
         (image, images), (text, distinct) = (pd.factorize(np.array(list(each), object)) for each in (paths, texts))

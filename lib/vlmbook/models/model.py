@@ -203,7 +203,6 @@ def _distinct_paths(paths: Iterable[PathLike], texts: list[str]) -> tuple[np.nda
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
-    rows = np.asarray(rows, np.float32)
     return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
 
 
