@@ -20,7 +20,7 @@ from vlmbook.models.recipe import Recipe
 
 _TEXTS = [*PROBE_TEXTS, "A_B, É!"]
 _recipe = partial(Recipe, "", revision="", location="")
-# A recipe with copies of the network's processors, and what changes its rows besides the weights, in a form that prints.
+# A recipe with copies of the processors, and what changes its rows besides the weights, in a form that prints.
 _Reading = tuple[Recipe, list[object]]
 
 
