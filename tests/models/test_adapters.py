@@ -146,8 +146,8 @@ def test_blip_has_the_matching_head_and_the_cosine(device, photos, tmp_path):
 
 
 def test_qwen_embedding(device, photos, tmp_path):
-    stock, processor = families.saved(families.qwen, tmp_path)
-    model = vb.load_model(f"hf:{tmp_path}", device, "float32")
+    stock, processor = families.saved(families.qwen, tmp_path / "embedder")
+    model = vb.load_model(f"hf:{tmp_path}/embedder", device, "float32")
 
     def last_states(contents, **images):
         prompts = [

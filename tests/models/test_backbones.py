@@ -161,3 +161,11 @@ def test_a_checkpoint_as_timm_training_writes_it(photos, tmp_path):
         load(f"timm:resnet18/{path}")
     with pytest.raises(vb.InputError, match=r"last\.pth does not exist"):
         load(f"timm:test_resnet/{tmp_path}/last.pth")
+
+
+def test_a_timm_run_keeps_its_batch_norms_epsilon(photos, tmp_path):
+    network, transform = timm_network("test_efficientnet", bn_eps=0.1)
+    (tmp_path / "args.yaml").write_text("model: test_efficientnet\nbn_eps: 0.1\ngp: null")
+    torch.save(network.state_dict(), tmp_path / "last.pth")
+    logits = load(f"timm:test_efficientnet/{tmp_path}/last.pth").classify(photos)
+    np.testing.assert_allclose(logits, network(batch(transform, photos)), atol=1e-4)

@@ -181,11 +181,24 @@ def test_a_clip_in_timms_repository_is_not_taken_for_a_classifier(hub, tmp_path)
     assert specs.resolve("hf:timm/tuned").kind == "classifier"
 
 
+def test_qwens_chat_model_is_never_taken_for_its_embedder(tmp_path):
+    def kind(scheme, run):
+        (folder := tmp_path / run / "checkpoint-500").mkdir(parents=True, exist_ok=True)
+        (folder / "config.json").write_text(json.dumps(QWEN))
+        (folder / "vocab.txt").touch()
+        return specs.resolve(f"{scheme}:{folder}").kind
+
+    assert kind("hf", "my-Embedding") == "dual"
+    assert kind("hf", "my-Instruct") == kind("generative", "mine") == "generative"
+    with pytest.raises(vb.InputError, match="chat model or its embedder"):
+        kind("hf", "mine")
+
+
 def test_rotary_frequencies_stay_in_float32(tmp_path, monkeypatch):
-    exact, _ = families.saved(families.qwen, tmp_path)
+    exact, _ = families.saved(families.qwen, tmp_path / "embedder")
     placed, place = [], adapters.placed
     monkeypatch.setattr(adapters, "placed", lambda *arguments: placed.append(place(*arguments)) or placed[0])
-    load(f"hf:{tmp_path}", "bfloat16")
+    load(f"hf:{tmp_path}/embedder", "bfloat16")
     frequencies = {name: value for name, value in placed[0].named_buffers() if "inv_freq" in name}
     assert placed[0].dtype == torch.bfloat16 and {name.split(".")[0] for name in frequencies} == {
         "visual",
@@ -224,13 +237,14 @@ QWEN = {"model_type": "qwen3_vl", "text_config": {"rope_theta": 5e6}}
 def test_the_first_releases_rows_are_served_unless_a_fix_changes_them(
     files, family, options, precision, served, tmp_path, monkeypatch
 ):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "checkpoints").mkdir()
+    folder = tmp_path / "embedder"
+    (folder / "checkpoints").mkdir(parents=True)
+    monkeypatch.chdir(folder)
     for name, content in (files | {"vocab.txt": "", "model.safetensors": "", "checkpoints/1.pt": ""}).items():
-        (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
     is_run = "params.txt" in files
     recipe = specs.resolve("open_clip:ViT-B-32/checkpoints/1.pt" if is_run else "hf:.")
-    weights = specs.local_revision(tmp_path / "checkpoints/1.pt" if is_run else tmp_path)
+    weights = specs.local_revision(folder / "checkpoints/1.pt" if is_run else folder)
     released = {"family": family, "weights": weights, "options": options, "precision": precision}
     released |= {"kind": "images", "border": 0, "pipeline": 1}
     assert (Runner(recipe, "cpu", precision).partition("images").about["identity"] == released) == served

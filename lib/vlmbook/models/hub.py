@@ -110,7 +110,7 @@ def _described(path: Path, name: str, location: str, revision: str, family: str 
     config = read_config(path)
     if family is None:
         family = family_of(config)
-        family = _qwen_family(name) if family == "qwen3_vl" else family
+        family = _qwen_family(location) if family == "qwen3_vl" else family
     recipe = recipe_for(config, Recipe(name, family, revision, location))
     if recipe.kind != "classifier":
         return recipe
@@ -157,13 +157,15 @@ def family_of(config: Options) -> str:
 
 def _qwen_family(location: str) -> str:
     """Qwen3-VL's embedder and its chat model have the same config, so only the name tells them apart."""
-    name = Path(location).name.lower()
+    name = Path(re.sub(r"/checkpoint-\d+$", "", location)).name.lower()
     if "embed" in name:
         return "qwen3_vl"
     if "instruct" in name or "thinking" in name:
         return "generative"
-    log.warning(f"{location} is taken as a Qwen3-VL embedding model. For a chat model, write generative:{location}.")
-    return "qwen3_vl"
+    raise InputError(
+        f"{location} may be Qwen3-VL's chat model or its embedder. For the first, write generative:{location}. "
+        "For the second, put 'embed' in the name of its folder."
+    )
 
 
 def class_names(config: Options) -> tuple[str, ...] | None:

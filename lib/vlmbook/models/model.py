@@ -159,7 +159,7 @@ def embed_together(models: Sequence[Model], paths: Iterable[PathLike], *, border
 
 def image_work(paths: Iterable[PathLike], border: int) -> Work:
     """Paths become strings, which are keyed and sent to a worker several times faster."""
-    names = map(os.fspath, _many(paths, "paths"))
+    names = [os.fspath(path) for path in _many(paths, "paths")]
     files = [name if name.startswith("/") else str(existing_file(name).absolute()) for name in names]
     try:
         digests = _digests(files)

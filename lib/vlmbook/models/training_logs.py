@@ -19,6 +19,7 @@ PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")
 
 _SIZES = ("force_image_size", "force_context_length")
 _UNDERSTOOD = (*_SIZES, "force_quick_gelu", "force_custom_text", "force_patch_dropout")
+_TIMM_ARGUMENTS = {"gp": "global_pool", "bn_eps": "bn_eps"}  # as it logs them, and as create_model takes them
 _TIMM_PREPROCESSING = ("input_size", "img_size", "crop_pct", "mean", "std", "interpolation")
 
 
@@ -195,8 +196,7 @@ def timm_run(checkpoint: Path, architecture: str) -> tuple[Options, tuple[str, .
     if architecture not in (trained, trained.partition(".")[0]):
         raise InputError(f"{checkpoint} was trained as {trained} (see {log}). Use that in place of {architecture}.")
     arguments = dict(logged.get("model_kwargs") or {})
-    if logged.get("gp"):
-        arguments["global_pool"] = logged["gp"]
+    arguments |= {name: logged[flag] for flag, name in _TIMM_ARGUMENTS.items() if logged.get(flag)}
     preprocessing = {key: logged[key] for key in _TIMM_PREPROCESSING if logged.get(key)}
     classes = read_classes(checkpoint.with_name(CLASS_LIST))
     if not classes and str(logged.get("class_map")).endswith(".txt"):

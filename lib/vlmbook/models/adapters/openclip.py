@@ -52,10 +52,10 @@ class OpenClip(Transformed):
         _load_into(model, path, architecture or "its config")
         return model, own_transform(model), _tokenizer(recipe, name)
 
-    def attach(self, model: nn.Module, transform: Transform, tokenizer: Tokenize) -> None:
+    def attach(self, model: nn.Module, transform: Transform, tokenizer: SimpleTokenizer) -> None:
         self.use_transform(transform)
         self.logit_scale = float(model.logit_scale.float().exp()) if hasattr(model, "logit_scale") else 100.0
-        self.tokenizer: SimpleTokenizer = copy.copy(tokenizer)
+        self.tokenizer = copy.copy(tokenizer)
         context = getattr(tokenizer, "context_length", None) or 0
         # A SigLIP tokenizer lower-cases and drops punctuation in one step, which a setting cannot reach into.
         self._repairs_first = getattr(tokenizer, "clean_fn", None) is get_clean_fn("canonicalize")
