@@ -119,6 +119,9 @@ def test_winogrounds_headline_is_its_group_score(pictures):
     trials = composition.score(model, composition.read_trials(root / "examples.jsonl"))
     table = standard.table([trials, composition.group_scores(trials)])
     assert table.loc["lookup"].str[:4].to_dict() == {"Winoground group (part)": "50.0"}
+    ranks = standard.retrieval(model, pd.DataFrame({"image": [root / "a.png", root / "b.png"], "caption": ["A", "B"]}))
+    together = standard.metrics(pd.concat([ranks, trials, composition.group_scores(trials)]))
+    assert vb.summarize(together).estimate.tolist() == [1, 1, 0.5]
 
 
 @pytest.mark.slow
@@ -129,13 +132,16 @@ def test_the_recorded_ranks_are_measured_again(mirror):
 
 
 @pytest.mark.slow
-def test_the_notebook_on_a_users_own_files(tiny_spec, generative_spec, photos, tmp_path):
+def test_the_notebook_on_a_users_own_files(tiny_spec, photos, tmp_path):
+    from tests.models import families
+
     pd.DataFrame({"image": photos, "caption": list("abcdef")}).to_csv(tmp_path / "own.csv", index=False)
     models = [tiny_spec, tiny_spec.replace("tiny=", "twin=", 1)]
     own = {"retrieval": "own.csv", "zero_shot": ["shapes_filled"], "probes": [["drawn_outline", "shapes_filled"]]}
     groups = {"image_0": photos[:3], "image_1": photos[3:], "caption_0": list("abc"), "caption_1": list("def")}
     pd.DataFrame(groups).to_csv(tmp_path / "groups.csv", index=False)
-    own |= {"compositional": "groups.csv", "blind": generative_spec}
+    families.saved(families.gpt2, tmp_path / "blind")
+    own |= {"compositional": "groups.csv", "blind": tmp_path / "blind"}
     shown = run_notebook(42, tmp_path, models=models, shots=1, **own)
     table = shown.table("standard_table").set_index("Model")
     assert table.loc["Items"].tolist() == ["6", "6", "22", "22", "6", "3"]

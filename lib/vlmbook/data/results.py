@@ -51,25 +51,23 @@ def _origins(table: pd.DataFrame, measured: str = "measured") -> str:
 
 def as_scores(table: pd.DataFrame, dataset: str = "") -> pd.DataFrame:
     """Predictions, trial results or instructions' scores, with the columns of a scores table that they lack."""
-    if "model" not in table:
-        return table
-    if {"image", "correct", "setting"} <= set(table):
-        if {"group", "score"} <= set(table) and "item" not in table:  # format 1 first kept the similarity as `score`
+    columns = set(table)
+    if {"model", "image", "correct", "setting"} <= columns and "item" not in columns:
+        if "group" in columns:  # format 1 first kept the similarity as `score`
             table = table.rename(columns={"score": "similarity"})
         keys = table.filter(_TRIAL).astype("string").fillna("")
-        keys = keys.assign(digest=digests(table) if {"caption", "negatives"} <= set(table) else table.get("digest", ""))
+        keys["digest"] = digests(table) if {"caption", "negatives"} <= columns else table.get("digest", "")
         item = list(map("/".join, zip(*(keys[name].astype(str).tolist() for name in keys), strict=True)))
         added = {"item": item, "score": table["correct"].astype(float), "cluster": table["image"]}
-        added |= {"chance": 1 / table["choices"]} if "choices" in table else {}
-    elif {"image", "correct"} <= set(table):
+        added |= {"chance": 1 / table["choices"]} if "choices" in columns else {}
+    elif {"model", "image", "correct"} <= columns:
         added = {"item": table["image"], "score": table["correct"].astype(float)}
-    elif {"instruction", "score"} <= set(table):
+    elif {"model", "instruction", "score"} <= columns:
         added = {"item": table["instruction"]}
     else:
         return table
-    return table.assign(
-        **{name: values for name, values in ({"dataset": dataset} | added).items() if name not in table}
-    )
+    added = {"dataset": dataset} | added
+    return table.assign(**{name: values for name, values in added.items() if name not in table})
 
 
 def digests(trials: pd.DataFrame) -> np.ndarray:
