@@ -111,14 +111,11 @@ def _init(arguments: argparse.Namespace) -> None:
 
     target = arguments.folder / "notebooks"
     for source in sorted(path for path in bundled("notebooks").iterdir() if path.suffix in (".ipynb", ".yml")):
-        if (target / source.name).exists():
-            is_same = (target / source.name).read_bytes() == source.read_bytes()
-            print(
-                f"Kept your {target / source.name}" + ("" if is_same else ". To renew it, move it and run init again.")
-            )
-            continue
-        with publishing(target / source.name) as draft:
-            shutil.copyfile(source, draft)
+        if not (copy := target / source.name).exists():
+            with publishing(copy) as draft:
+                shutil.copyfile(source, draft)
+        elif copy.read_bytes() != source.read_bytes():
+            print(f"Kept your {copy}. To renew it, move it and run init again.")
     print(f"The notebooks are in {target}. In {arguments.folder}, run `vlmbook figures`, or `vlmbook report`.")
 
 

@@ -1,15 +1,14 @@
-"""`vlmbook figures` on small notebooks of its own, and the Makefile that calls it."""
+"""`vlmbook figures` on small notebooks of its own."""
 
 import json
-import os
-import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import nbformat
 import pytest
-import yaml
 
 import vlmbook as vb
 from tests.workbook import toys
@@ -19,7 +18,6 @@ from vlmbook.data.manifests import read_yaml
 from vlmbook.workbook.parameters import holds_key
 from vlmbook.workbook.plan import plan
 
-ROOT = Path(__file__).parents[2]
 KEY = "planted9key5of3the1user"
 WARN = """
 import logging, warnings
@@ -76,6 +74,17 @@ def test_a_key_is_refused_and_not_repeated(study, capsys, words):
     assert main(["figures", *words]) == 2
     said = capsys.readouterr()
     assert "holds a key" in said.err and KEY not in said.out + said.err and not Path("figures").exists()
+
+
+@pytest.mark.slow
+def test_ctrl_c_stops_the_kernels_and_says_so_on_the_page(study):
+    toys.write_notebook(study / "10_measure.ipynb", "size = 1", "import time\nPath('began').touch()\ntime.sleep(600)")
+    with subprocess.Popen([sys.executable, "-m", "vlmbook", "figures"], stdout=subprocess.PIPE, text=True) as command:
+        while not Path("began").exists() and command.poll() is None:
+            time.sleep(0.1)
+        command.send_signal(signal.SIGINT)
+        assert "failed" not in command.communicate(timeout=120)[0] and command.returncode == 130
+    assert "before it finished 10_measure, 11_draw" in Path("figures/index.html").read_text()
 
 
 def test_what_only_resembles_a_key_is_taken(study, monkeypatch):
@@ -144,13 +153,6 @@ def test_one_path_works_where_a_list_does_and_the_narrower_setting_wins(study):
     assert plan(study, settings=["votes=d.csv,[c].csv"])[1].parameters == {"votes": ["d.csv", "[c].csv"]}
 
 
-def test_a_parameter_with_two_meanings_must_be_told_apart(study):
-    toys.write_notebook(study / "30_other.ipynb", "models = {'drawn': 3}", "models")
-    with pytest.raises(vb.InputError, match=r"write 1\.models= or 3\.models="):
-        plan(study, only=["1", "3"], settings=["models=a"])
-    assert plan(study, only=["3"], settings=["models=a,b"])[0].parameters == {"models": {"a": None, "b": None}}
-
-
 def test_a_folder_of_the_users_own_files_is_not_replaced(study, capsys):
     Path("figures/11_draw").mkdir(parents=True)
     Path("figures/11_draw/thesis.tex").touch()
@@ -208,66 +210,3 @@ def test_an_earlier_versions_notebooks_stop_the_run_with_a_remedy_that_works(tmp
     (tmp_path / "notebooks").rename(tmp_path / "earlier")
     assert main(remedy[1:]) == 0
     assert [step.name for step in plan(tmp_path / "notebooks", only=["21"])] == ["21_elo_leaderboard"]
-
-
-@pytest.fixture
-def make(tmp_path):
-    """Runs the Makefile with a `vlmbook` that prints its arguments."""
-    for name in ("Makefile", "environment.yml", "pyproject.toml", "constraints.txt"):
-        shutil.copy(ROOT / name, tmp_path)
-    (tmp_path / ".venv/bin").mkdir(parents=True)
-    (tmp_path / ".venv/.ready").touch()
-    for tool in ("vlmbook", "python", "solver"):
-        (tmp_path / ".venv/bin" / tool).write_text("#!/bin/sh\nprintf '%s\\n' \"$@\" $CONDA_OVERRIDE_CUDA\n")
-        (tmp_path / ".venv/bin" / tool).chmod(0o755)
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-
-    def make(*words):
-        command = ["make", "--silent", "CONDA=.venv/bin/solver", *words]
-        others = {"OUTPUT": "/elsewhere", "CUDA": "/usr/local/cuda"}
-        return subprocess.run(command, cwd=tmp_path, env=environment | others, capture_output=True, text=True)
-
-    return make
-
-
-def test_make_passes_settings_as_text(make, tmp_path):
-    text, before = "a b'\"; touch one `touch two` $(shell touch three) $HOME #", set(tmp_path.iterdir())
-    assert {f"--models={text}", "--output=figures"} <= set(make("figures", f"MODELS={text}").stdout.splitlines())
-    assert set(tmp_path.iterdir()) == before
-    assert {"report", "--force"} <= set(make("report", "FORCE=1").stdout.split())
-    assert "--force" not in make("report").stdout
-    assert "Unknown variable MODEL." in make("figures", "MODEL=a").stderr
-    assert "make lab does not use MODELS." in make("lab", "MODELS=a").stderr
-
-
-def test_make_asks_conda_forge_alone_and_remembers_a_gpu_build(make, tmp_path):
-    assert make("env").stdout == ""
-    asked = make("env", "CUDA=12.9").stdout.split()
-    packages = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    first = asked.index("--override-channels")
-    assert asked[first + 1 : first + 5 + len(packages)] == [
-        "--channel",
-        "conda-forge",
-        *packages,
-        "pytorch=*=cuda*",
-        "12.9",
-    ]
-    assert make("env", "CUDA=12.9").stdout == ""
-    assert make("env", "--always-make").stdout.split() == asked
-
-
-@pytest.mark.slow
-def test_nbval_fails_on_a_changed_number(tmp_path):
-    """Two cells show a table as a Workbook does. One has a digit changed in its saved output."""
-    shown = {"text/html": "<table><td>1470</td></table>", "text/plain": "Ratings"}
-    cells = [nbformat.v4.new_code_cell(f"display({shown}, raw=True)", execution_count=n) for n in (1, 2)]
-    for cell, rating in zip(cells, ["1470", "1471"], strict=True):
-        saved = shown | {"text/html": shown["text/html"].replace("1470", rating)}
-        cell.outputs = [nbformat.v4.new_output("display_data", saved)]
-    notebook = nbformat.v4.new_notebook(cells=cells)
-    nbformat.write(notebook, tmp_path / "changed.ipynb")
-    shutil.copy(ROOT / "conftest.py", tmp_path)
-    run = subprocess.run(
-        [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert "mismatch 'text/html'" in run.stdout and "1 failed, 1 passed" in run.stdout

@@ -82,14 +82,12 @@ class Workbook:
         """
         found: dict[str, pd.DataFrame] = {}
         for name, table in self._read("[!.]*").items():
-            if name not in _BASELINES and {"model", "dataset", "item", "score"} <= set(table):
-                rows = names.without_narrowed(
-                    table[~table["setting"].isin(_ASKED_AGAIN)] if "setting" in table else table
-                )
-                taken = {
-                    dataset: f"{dataset} ({name})" for other in found.values() for dataset in set(other["dataset"])
-                }
-                found[name] = rows.assign(dataset=rows["dataset"].astype(object).replace(taken))
+            if name in _BASELINES or not {"model", "dataset", "item", "score"} <= set(table):
+                continue
+            rows = table[~table["setting"].isin(_ASKED_AGAIN)] if "setting" in table else table
+            rows = names.without_narrowed(rows)
+            taken = {each: f"{each} ({name})" for other in found.values() for each in other["dataset"].unique()}
+            found[name] = rows.assign(dataset=rows["dataset"].astype(object).replace(taken))
         return found
 
     @staticmethod

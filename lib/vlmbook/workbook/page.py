@@ -51,7 +51,9 @@ class Section:
 
     @property
     def title(self) -> str:
-        return self.run.title if self.run else self.name
+        """The notebook's own, unless the section starts with a heading."""
+        first = [item.name for item in self.of_kind(*_IN_THE_TEXT)[:1] if item.kind == "heading"]
+        return first[0] if first else self.run.title if self.run else self.name
 
     @property
     def has_own(self) -> bool:

@@ -71,8 +71,6 @@ def parse(text: str, default: object) -> object:
             raise InputError(f"{text!r} is not a value like the parameter's default, {default!r}.")
         case list() | tuple():
             return [parse(item, default[0] if default else "") for item in split_list(text)]
-        case dict() if default and all(isinstance(size, int | None) for size in default.values()):
-            return dict.fromkeys(split_list(text))  # in a map of sizes, a bare name stands for all there is
         case dict():
             raise InputError(f"{text!r} is not a map. Write {{name: value}}, in quotes.")
     return _anything(text)

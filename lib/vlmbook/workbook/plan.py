@@ -10,9 +10,9 @@ from pathlib import Path
 
 from vlmbook.data.files import bundled, existing_file
 from vlmbook.data.manifests import read_yaml
-from vlmbook.errors import InputError, listed, unknown
+from vlmbook.errors import InputError, unknown
 from vlmbook.models import specs
-from vlmbook.workbook.parameters import existing, parse, refuse_key, split_list
+from vlmbook.workbook.parameters import parse, refuse_key
 from vlmbook.workbook.results import by_method, method_of
 
 PROFILES = "figures.yml"
@@ -87,7 +87,7 @@ def plan(
     for start, name, text in typed:
         if not (named := [step for step in steps if step.name.startswith(start)]):
             raise unknown("notebook in this run:", start, [step.name for step in steps])
-        for step in _in_one_meaning(_takers(named, name), name, text):
+        for step in _takers(named, name):
             step.parameters[name] = parse(text, step.defaults[name])
     if one_test_set:  # it has no shift
         steps = [step for step in steps if step.name != SHIFTS or step.parameters.keys() & {"yours", "population"}]
@@ -187,19 +187,3 @@ def _takers(steps: list[Step], name: str) -> list[Step]:
         return takers
     known = {known for step in steps for known in step.defaults}
     raise unknown(f"parameter of {', '.join(step.name for step in steps) or 'those notebooks'}:", name, known)
-
-
-def _in_one_meaning(takers: list[Step], name: str, text: str) -> list[Step]:
-    """`datasets` is a list of test sets in one notebook, and a map of graphs in another. Folders are test sets."""
-    lists = [step for step in takers if isinstance(step.defaults[name], list)]
-    maps = [step for step in takers if isinstance(step.defaults[name], dict)]
-    if not (lists and maps):
-        return takers
-    paths = [existing(item) or existing(item.partition("=")[2]) for item in split_list(text)]
-    if paths and all(path and path.is_dir() for path in paths):
-        return lists
-    first, second = ([step.name for step in steps] for steps in (lists, maps))
-    raise InputError(
-        f"{name} means one thing in {listed(first, quote=False)} and another in {listed(second, quote=False)}. "
-        f"Say which: write {first[0][0]}.{name}= or {second[0][0]}.{name}=, or run one study with ONLY=."
-    )

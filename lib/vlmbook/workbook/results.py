@@ -71,12 +71,13 @@ class Run:
     finished: str = ""
     command: str = ""
     ended: float = 0
+    seconds: float = 0
     library: str = ""
     inputs: dict[str, str] = field(default_factory=dict)
     specs: dict[str, str] = field(default_factory=dict)
     reason: str = ""  # why it failed
-    had_parameters: bool = True
-    files: list[str] = field(default_factory=list)
+    had_parameters: bool = True  # other than its defaults
+    files: list[str] = field(default_factory=list)  # that it wrote
 
     @classmethod
     def read(cls, path: Path) -> "Run | None":

@@ -133,20 +133,19 @@ class _Runner:
         return not (left_out and self.is_strict) and all(map(_is_out_of_reach, left_out))
 
     def _execute(self, step: Step) -> Run:
-        draft, started = self._draft(step), time.monotonic()
+        draft, started = self._draft(step), time.time()
         draft.mkdir()
         if step.measures:
             print(f"{step.name} is measuring.", flush=True)
-        inputs = {
-            path: self.state_of(path) for path in map(str, [step.path.absolute(), *results.paths_in(step.values)])
-        }
+        named = map(str, [step.path.absolute(), *results.paths_in(step.values)])
+        inputs = {path: self.state_of(path) for path in named}
         specs = results.specs_in(step.values) if step.measures else {}
         folders = {"output_dir": str(draft), "results": str(self.output)}
         parameters = {name: value for name, value in folders.items() if name in step.defaults} | step.parameters
         reason = " ".join(execute(step.path, draft / step.path.name, parameters, self.environment).split())[:1000]
-        print(f"{step.name} failed." if reason else f"{step.name} took {time.monotonic() - started:.0f} s.", flush=True)
-        made = Run(step.title, now(), self.command, time.time(), self.library, inputs, specs, reason)
-        return replace(made, had_parameters=bool(step.parameters), files=[path.name for path in draft.iterdir()])
+        made = Run(step.title, now(), self.command, time.time(), time.time() - started, self.library, inputs, specs)
+        files = [path.name for path in draft.iterdir()]
+        return replace(made, reason=reason, had_parameters=bool(step.parameters), files=files)
 
     def _end_some(self) -> None:
         for future in wait(self.started, return_when=FIRST_COMPLETED).done:
@@ -173,6 +172,7 @@ class _Runner:
             draft.rename(self.output / step.name)
             failed.with_suffix(".json").unlink(missing_ok=True)
         self.waiting.remove(step.name)
+        print(step.name, "failed." if record.reason else f"took {record.seconds:.0f} s.", flush=True)
 
     def _write_page(self, *, running: bool) -> Page:
         failures, sections = results.failures(self.output), []
