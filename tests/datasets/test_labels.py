@@ -173,7 +173,7 @@ def test_a_column_of_splits_keeps_training_images_out_of_the_test_set(tree, tmp_
         dataset = robustness.load_dataset(path, **options)
         return dataset.name, sorted(int(example.image[-5]) for example in dataset.examples)
 
-    splits = ["train", "train", "Test", "test", "val"]
+    splits = ["train", "train", "Test.", "test", "val"]
     assert load(splits) == ("pets", [2, 3]) and "'test' is read" in caplog.text
     assert load(splits, split="train") == ("pets_train", [0, 1])
     assert load("train") == ("pets", [0, 1, 2, 3, 4])

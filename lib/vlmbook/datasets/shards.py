@@ -20,6 +20,7 @@ from vlmbook.data import downloads
 from vlmbook.data.files import existing_file, switch
 from vlmbook.data.manifests import File
 from vlmbook.datasets.dataset import Labelled, Listing
+from vlmbook.datasets.names import spelling_key
 from vlmbook.errors import InputError, Unreachable, listed
 from vlmbook.progress import progress
 
@@ -42,13 +43,13 @@ def read(root: Path, files: list[Path], split: str | None = None) -> Listing | N
 
 def of_split(rows: pd.DataFrame, split: str | None, where: Path, best: Sequence[str] = _HELD_OUT) -> pd.DataFrame:
     """The rows of `split`, or else of the `best` one, so that training images are never tested on by default."""
-    splits = data.texts(rows.get("split", pd.Series("", rows.index))).str.lower()
+    splits = data.texts(rows.get("split", pd.Series("", rows.index))).map(spelling_key)
     present = sorted(set(splits))
     if not split and len(present) < 2:
         return rows
     if present == [""]:
         raise InputError(f"{where} has no splits. Leave `split` out.")
-    chosen = split.lower() if split else next((name for name in best if name in present), None)
+    chosen = spelling_key(split) if split else next((name for name in best if name in present), None)
     if chosen not in present:
         raise InputError(f"{where} has the splits {listed(present)}. Give one of them as `split`, or keep just one.")
     if not split:
