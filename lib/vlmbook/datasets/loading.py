@@ -34,7 +34,6 @@ GEIRHOS = {
     "geirhos_cue_conflict": "cue-conflict",
 }
 SHAPES = {f"shapes_{style}": style for style in drawn.STYLES}
-PACS = tuple(name for name in SAMPLES if name.startswith("pacs_"))
 DRAWN = tuple(name for name in SAMPLES if name.startswith("drawn_"))
 KNOWN = (*LARGE, "imagenet_samples", *GEIRHOS, *SHAPES, *SAMPLES)
 
@@ -76,16 +75,15 @@ def load_dataset(
     if name in LARGE:
         place = Path(path).expanduser().absolute() if path else _locate(name, from_hub or bool(export))
         return _read_benchmark(name, place)
-    if name in PACS:
-        return with_pacs_files(listed_pacs(name))
+    if name.startswith("pacs_"):
+        return own_dataset(name, _fetched("pacs", name.removeprefix("pacs_")))
     if name in SHAPES:
         return image_folder(drawn.shapes(2, style=SHAPES[name]), name=name)
     if name in DRAWN:  # Each style has its own poses, so that no test image is a training image restyled.
         count, seed = (20 if name == DRAWN[0] else 8), 1 + DRAWN.index(name)
         return image_folder(drawn.shapes(count, seed, style=name.removeprefix("drawn_")), name=name)
     if name in GEIRHOS:
-        files, groups = data.fetch_all("geirhos", f"{GEIRHOS[name]}/*"), data.manifest("geirhos").facts["categories"]
-        listing = Listing([Labelled(image, file, image.split("/")[1]) for image, file in files.items()])
+        listing, groups = _fetched("geirhos", GEIRHOS[name]), data.manifest("geirhos").facts["categories"]
         categories = tuple(Category(label, (label,), tuple(indices)) for label, indices in groups.items())
         return replace(assemble(name, listing, categories, {key: i for i, key in enumerate(groups)}), pooling="mean")
     files = data.fetch_all(name, "*.JPEG")
@@ -100,15 +98,10 @@ def known_name(spec: PathLike) -> str | None:
     return None if spec not in KNOWN and Path(spec).exists() else canonical(spec)
 
 
-def listed_pacs(name: str) -> Dataset:
-    """A domain of PACS without its files, so that a sample of it downloads no more than it needs."""
-    images = [image for image in data.manifest("pacs").files if image.startswith(name.removeprefix("pacs_") + "/")]
-    return own_dataset(name, Listing([Labelled(image, Path(image), image.split("/")[1]) for image in images]))
-
-
-def with_pacs_files(dataset: Dataset) -> Dataset:
-    files = data.fetch_many("pacs", [example.image for example in dataset.examples])
-    return replace(dataset, examples=tuple(e._replace(path=str(files[e.image])) for e in dataset.examples))
+def _fetched(dataset: str, folder: str) -> Listing:
+    """The images in one folder of a manifest's files, which has a subfolder for each class."""
+    files = data.fetch_all(dataset, f"{folder}/*")
+    return Listing([Labelled(image, file, image.split("/")[1]) for image, file in files.items()])
 
 
 def _own(path: Path, name: str | None, classes: Classes | None, split: str | None) -> Dataset:

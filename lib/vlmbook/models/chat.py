@@ -92,17 +92,18 @@ class ChatClient(Chat):
         last = met[-1]["checkpoint"] if met else ""
         if not probing:
             return last
-        readings = []
+        readings = set()
         for _ in range(_PROBES if met else 1):
             with self._api() as api:
-                readings.append(reading := _Session(self, api, resuming=True).probe(sees))
-            if reading is None:
+                probed = _Session(self, api, resuming=True).probe(sees)
+            if probed is None:
                 return last
+            readings.add(reading := probed)
             if reading in known:
                 break
         reported, said = reading
         # A server whose words vary from call to call is known by its report alone.
-        alike = [each["checkpoint"] for each in met if each["reported"] == reported and len(set(readings)) > 1]
+        alike = [each["checkpoint"] for each in met if each["reported"] == reported and len(readings) > 1]
         found = known.get(reading, alike[-1] if alike else digest(reading) if met else "")
         if found != last or reading not in known:
             met.append({"reported": reported, "said": said, "checkpoint": found})
