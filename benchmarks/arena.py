@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 from tests.arena import coverage as simulations
 from tests.arena.helpers import truth
-from tests.arena.simulate import SimulatedArena
+from tests.arena.simulate import SimulatedArena, random_schedule
 
 from vlmbook import arena, data
-from vlmbook.arena.schedules import next_battles, random_schedule
+from vlmbook.arena.schedules import next_battles
 
 SAMPLES, PEER_FITS = 1000, 4
 HEAD = """

@@ -102,7 +102,6 @@ def battles(folder: Path, count: int) -> Jobs:
         "wins": partial(arena.wins, table),
         "agreement": partial(arena.agreement, votes, judged),
         "agreement of rankings": partial(arena.agreement, votes, judged, against="ranking"),
-        "audit": partial(arena.audit, judged, votes),
     }
 
 

@@ -10,9 +10,9 @@ import sys
 import pandas as pd
 
 from vlmbook import arena, data, load_model
+from vlmbook.arena.battle_files import ARENAS, RECORDED
 from vlmbook.arena.battles import OTHER_SIDE, both_orders
 from vlmbook.arena.fitting import with_style
-from vlmbook.arena.public import ARENAS, RECORDED
 from vlmbook.models.local_chat import LocalChat
 
 VISION_MODEL, NEWCOMER = "smolvlm-256m-untiled", "SmolVLM-256M untiled"

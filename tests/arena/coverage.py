@@ -7,10 +7,9 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 from tests.arena.helpers import truth
-from tests.arena.simulate import SimulatedArena
+from tests.arena.simulate import SimulatedArena, random_schedule
 from vlmbook import arena
 from vlmbook.arena.fitting import POINTS
-from vlmbook.arena.schedules import random_schedule
 
 SAMPLES = 200
 

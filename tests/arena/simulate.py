@@ -48,3 +48,16 @@ class SimulatedArena:
 
         winner = both_orders(verdicts(), verdicts()) if orders == 2 else verdicts()
         return schedule.assign(instruction=schedule["task"], winner=winner)
+
+
+def random_schedule(answers: pd.DataFrame, n: int, *, seed: int = 0) -> pd.DataFrame:
+    """Up to `n` distinct battles between random pairs, spread evenly over the tasks, with sides alternating."""
+    entries = answers[["task", "model"]].drop_duplicates().sort_values(["task", "model"])
+    pairs = entries.merge(entries, on="task", suffixes=("_a", "_b")).query("model_a < model_b")
+    pairs = pairs.sample(frac=1, random_state=seed)
+    pairs = pairs.iloc[np.argsort(pairs.groupby("task").cumcount().to_numpy(), kind="stable")[:n]]
+    meetings = pairs.groupby(["model_a", "model_b"])
+    start = np.random.default_rng(seed).integers(2, size=meetings.ngroups)
+    swap = (meetings.cumcount().to_numpy() + start[meetings.ngroup().to_numpy(int)]) % 2 == 1
+    a, b = pairs["model_a"], pairs["model_b"]
+    return pairs.assign(model_a=a.mask(swap, b), model_b=b.mask(swap, a)).reset_index(drop=True)

@@ -58,30 +58,14 @@ def test_people_and_judges_are_resampled_together():
     assert row[["estimate", "lower", "upper", "models"]].tolist() == pytest.approx([1, 1, 1, 59], abs=1e-3)
 
 
-@pytest.mark.parametrize("habit", ["Picks the first shown", "Picks the longer", "Picks its own family"])
-def test_the_audit_finds_a_planted_habit_and_no_other(habit):
-    rng, n = np.random.default_rng(0), 800
-    pairs = pd.DataFrame([rng.permutation(["kin", "p", "q"])[:2] for _ in range(n)], columns=["model_a", "model_b"])
-    pairs = pairs.assign(instruction=[str(i) for i in range(n)], length_a=rng.random(n), length_b=rng.random(n))
-    people = pairs.assign(winner=rng.choice(["a", "b"], n))
-    first = {
-        "Picks the first shown": np.ones(n, bool),
-        "Picks the longer": pairs["length_a"] > pairs["length_b"],
-        "Picks its own family": np.select(
-            [pairs["model_a"] == "kin", pairs["model_b"] == "kin"], [1, 0], people["winner"] == "a"
-        ),
-    }[habit]
-    habits = arena.audit(pairs.assign(winner=np.where(first, "a", "b")), people, own_family="^kin$")
-    assert vb.summarize(habits).set_index(["model", "dataset"]).loc[("Judge", habit), "estimate"] == 1
-    assert vb.compare(habits, "Judge", "People").query("lower > 0.1")["dataset"].tolist() == [habit]
-
-
 def test_llmbar_gives_its_published_consistency():
     battles = arena.public_battles("llmbar")
     gold = np.where(battles["model_a"] == "better", "a", "b")
     assert [(battles[order] == gold).sum() for order in ("verdict_ab", "verdict_ba")] == [94, 95]
-    shares = vb.summarize(arena.audit(battles)).set_index("dataset")["estimate"]
-    assert (shares["Same pick in both orders"], shares["Picks the first shown"]) == pytest.approx((0.91, 103 / 200))
+    assert (battles["winner"] != "tie").sum() == 91
+    calls = arena.wins(battles, each_order=True)
+    assert vb.summarize(calls.query("first").assign(model="GPT-4", item=range(200)))["estimate"].item() == 103 / 200
+    assert calls["cluster"].nunique() == 100 and calls.query("model == 'better'")["score"].sum() == 94 + 95
 
 
 def test_votes_on_other_answers_than_the_judge_read_are_left_out():

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from tests.arena import example
+from tests.arena.simulate import random_schedule
 from tests.models.chat_server import completion, serving
 from vlmbook import InputError, arena
 from vlmbook.arena.battles import REFERENCE
-from vlmbook.arena.schedules import random_schedule
 from vlmbook.models.chat import ChatClient
 from vlmbook.models.conversations import digest
 

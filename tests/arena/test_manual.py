@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import vlmbook as vb
 from vlmbook import arena, data
 
 PAGE = (Path(__file__).parents[2] / "docs/arena.md").read_text()
@@ -39,5 +38,5 @@ def test_llmfao():
     others = ", ".join(f"{judge} {shares[judge]:.0%}" for judge in ("BERTScore", "ROUGE-L", "GPT-4", "GPT-3.5"))
     assert f"matches them {shares['BLEU-4']:.0%} of the time, {others} and length {shares['Length']:.0%}" in PAGE
     assert f"On the {table['pairs'].iloc[0]} LLMFAO pairs" in PAGE
-    habits = vb.summarize(arena.audit(judges, votes)).set_index(["dataset", "model"])["estimate"]
-    assert f"first answer in {habits['Picks the first shown', 'GPT-3.5']:.0%}" in PAGE
+    first = arena.wins(judges).query("first and score != 0.5").groupby("judge")["score"].mean()
+    assert f"first answer in {first['GPT-3.5']:.0%}" in PAGE

@@ -8,7 +8,7 @@ import pytest
 
 import vlmbook as vb
 from vlmbook import arena, data
-from vlmbook.arena.public import RECORDED
+from vlmbook.arena.battle_files import RECORDED
 from vlmbook.data.files import bundled
 
 RECIPE = runpy.run_path(str(bundled("data_manifests") / "recipes/arena.py"))

@@ -48,9 +48,7 @@ def test_intervals_match_cluster_robust_errors():
     assert (board["upper"] - board["lower"]).to_numpy() == pytest.approx(3.92 * expected["se"], rel=0.07)
 
 
-@pytest.mark.parametrize("many_models", [0, 150])
-def test_each_bootstrap_sample_is_a_whole_fit(many_models, monkeypatch):
-    monkeypatch.setattr(bradley_terry, "MANY_MODELS", many_models)
+def test_each_bootstrap_sample_is_a_whole_fit():
     o = outcomes(simulated(n=300, tasks=8))
     units = instruction_codes(o.battles)
     samples = bradley_terry.BradleyTerry(o, units).bootstrap(5, np.random.default_rng(0))

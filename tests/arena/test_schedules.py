@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 from tests.arena.helpers import truth
-from tests.arena.simulate import SimulatedArena
+from tests.arena.simulate import SimulatedArena, random_schedule
 from vlmbook import InputError, arena
 from vlmbook.arena.battles import REFERENCE
-from vlmbook.arena.schedules import next_battles, random_schedule
+from vlmbook.arena.schedules import next_battles
 
 
 def world():
@@ -26,12 +26,6 @@ def test_the_papers_schedule():
         arena.paper_schedule(world().answers, "New")
 
 
-def test_a_random_schedule_is_distinct_and_even():
-    schedule = random_schedule(world().answers, 600)
-    assert set(schedule["task"].value_counts()) == {3}
-    assert len({(task, frozenset(pair)) for task, *pair in schedule.to_numpy()}) == 600
-
-
 def test_adaptive_battles_find_a_close_opponent_and_narrow_the_interval_sooner():
     simulated = world()
     answers = simulated.answers
@@ -48,6 +42,6 @@ def test_adaptive_battles_find_a_close_opponent_and_narrow_the_interval_sooner()
 
 def test_no_battle_is_scheduled_twice_even_after_a_failure():
     answers = world().answers[:14]
-    first = next_battles(None, answers, "new", 5).assign(winner=["a", None, "b", "tie", "a"])
+    first = arena.paper_schedule(answers, "new").assign(winner=["a", None, "b", "tie"])
     both = pd.concat([first, next_battles(first, answers, "new", 100)])
     assert len(both) == len(set(zip(both["task"], opponents(both), strict=True))) == 12

@@ -8,8 +8,8 @@ import pytest
 
 from tests.arena import example
 from vlmbook import InputError, StorageError, arena
-from vlmbook.arena.booth import Booth
 from vlmbook.arena.schedules import most_telling_pair
+from vlmbook.arena.voting import Booth
 
 PAIRS = example.pairs()
 
@@ -79,7 +79,7 @@ def test_a_vote_cut_off_by_a_power_cut_spoils_no_other(path, kept):
 
 def test_the_most_telling_pair_has_the_model_that_is_least_known():
     known = pd.DataFrame([("x", "y", "a"), ("x", "y", "b")] * 20, columns=["model_a", "model_b", "winner"])
-    assert "z" in most_telling_pair(known, pd.MultiIndex.from_tuples([("x", "y"), ("x", "z"), ("y", "z")]))
+    assert "z" in most_telling_pair(known, [("x", "y"), ("x", "z"), ("y", "z")])
 
 
 def test_the_browser_gets_no_name_and_a_double_press_is_one_vote(path, monkeypatch):
@@ -122,6 +122,32 @@ def test_a_vote_belongs_to_the_two_answers_that_were_seen(path):
     assert box.progress() == (6, 6) and "Newcomer" not in box.votes()[["model_a", "model_b"]].to_numpy()
     vote(box, 12)
     assert box.next() is None and len(box.votes()) == 18 and len(arena.BallotBox(PAIRS, path, "Ana").votes()) == 18
+
+
+def test_two_versions_of_a_models_answers_are_read_whole_and_never_rated_as_one(path):
+    vote(arena.BallotBox(PAIRS, path, "Ana"), 18)
+    renewed = PAIRS.assign(answer_a=PAIRS["answer_a"].mask(PAIRS["model_a"] == "Newcomer", "A new answer."))
+    vote(box := arena.BallotBox(renewed, path, "Ana"), 12)
+    votes = arena.read_battles(path)
+    assert len(votes) == 30
+    without_texts = PAIRS.drop(columns=["answer_a", "answer_b"]).assign(winner="a")
+    for table in (votes, votes.drop(columns="study")):
+        for pool in (arena.leaderboard, arena.wins, lambda votes: arena.leaderboard(without_texts, human=votes)):
+            with pytest.raises(InputError, match=r"versions of the answers of 'Newcomer'.*\.votes\(\)"):
+                pool(table)
+
+    # The judge read the new answers on four of the six instructions. No old answer counts, on the other two either.
+    judged = renewed[renewed["instruction"].isin(renewed["instruction"].unique()[:4])].assign(winner="a")
+    with pytest.warns(UserWarning) as caught:
+        assert arena.leaderboard(judged, human=votes, samples=20).loc["Newcomer", "votes"] == 8
+    assert "16 of 30 votes are on other answers" in str(caught[0].message)
+    assert len(arena.wins(box.votes())) == 36
+
+
+def test_samples_of_one_answer_in_one_table_of_pairs_are_one_model(path):
+    sampled = pd.concat([PAIRS[:2], PAIRS[:2].assign(answer_a="Another try.")])
+    vote(box := arena.BallotBox(sampled, path, "Ana"), 4)
+    assert len(arena.wins(box.votes())) == len(arena.wins(arena.read_battles(path))) == 8
 
 
 def test_another_study_in_the_same_file_is_neither_counted_nor_undone(path):

@@ -6,22 +6,20 @@ from vlmbook.arena.answers import (
     read_answers,
     reference_answers,
     released_answers,
+    with_short_captions,
     write_submission,
 )
-from vlmbook.arena.answers import with_short_captions as with_short_captions
-from vlmbook.arena.battle_files import read_battles
+from vlmbook.arena.battle_files import public_battles, read_battles
 from vlmbook.arena.battles import wins
-from vlmbook.arena.booth import collect_votes
-from vlmbook.arena.human_agreement import agreement, audit, rater_agreement
+from vlmbook.arena.human_agreement import agreement, rater_agreement
 from vlmbook.arena.judging import judge, judge_requests
-from vlmbook.arena.public import public_battles
 from vlmbook.arena.ratings import leaderboard, plot_leaderboard, rating_gaps
 from vlmbook.arena.schedules import paper_schedule, voted_pairs
 from vlmbook.arena.scores import mean_scores, score_battles, score_differences, score_finding
 from vlmbook.arena.tasks import judgeable, read_tasks, visit_bench, with_image_files
 from vlmbook.arena.text_metrics import score_answers
-from vlmbook.arena.verdicts import parse_verdict as parse_verdict
-from vlmbook.arena.voting import BallotBox
+from vlmbook.arena.verdicts import parse_verdict
+from vlmbook.arena.voting import BallotBox, collect_votes
 from vlmbook.data.scores import read_scores
 from vlmbook.models.conversations import cost
 from vlmbook.models.local_chat import load_chat
@@ -29,7 +27,6 @@ from vlmbook.models.local_chat import load_chat
 __all__ = [
     "BallotBox",
     "agreement",
-    "audit",
     "check_answers",
     "collect_votes",
     "cost",
@@ -41,6 +38,7 @@ __all__ = [
     "load_chat",
     "mean_scores",
     "paper_schedule",
+    "parse_verdict",
     "plot_leaderboard",
     "public_battles",
     "rater_agreement",
@@ -59,5 +57,6 @@ __all__ = [
     "voted_pairs",
     "wins",
     "with_image_files",
+    "with_short_captions",
     "write_submission",
 ]

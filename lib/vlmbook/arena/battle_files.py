@@ -1,4 +1,4 @@
-"""Read battles as spreadsheets, FastChat, Arena-Hard, alpaca_eval, evalica and VisIT-Bench write them."""
+"""Read battles: the public arenas', and files from spreadsheets, FastChat, Arena-Hard, alpaca_eval and evalica."""
 
 import warnings
 from collections.abc import Iterable
@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from vlmbook import data
-from vlmbook.arena.battles import PAIR, REFERENCE, both_orders, by_pair, instruction_codes, outcomes
+from vlmbook.arena.battles import REFERENCE, both_orders, instruction_codes, outcomes
 from vlmbook.arena.fitting import with_style
+from vlmbook.arena.scores import score_battles
 from vlmbook.data import plain_name
 from vlmbook.data.files import PathLike, existing_file
 from vlmbook.data.results import stamp
 from vlmbook.data.tables import refuse, tables_under
-from vlmbook.errors import InputError, listed
+from vlmbook.errors import InputError, Unreachable, listed, unknown
 
 COLUMNS = {
     "model_a": ["a_model", "modela", "left", "left_model", "model_left", "model_1", "model1", "system_a", "model_x"],
@@ -46,6 +47,16 @@ _RESULTS = ["winner", "auto_evaluation_result", "g1_winner", "model_selection_a"
 _BESIDE_ANNOTATIONS = ["leaderboard.csv", "model_outputs.json", "reference_outputs.json"]  # alpaca_eval writes these
 NAME_THEM = "Name the columns model_a, model_b and winner."
 FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True) | dict.fromkeys(["false", "no", "0", "0.0", ""], False)
+ARENAS = {
+    "wildvision": "WildVision-Bench (judged by GPT-4o)",
+    "llmfao": "LLMFAO (crowd votes)",
+    "llmfao_judges": "LLMFAO (judged by GPT-4 and GPT-3.5)",
+    "llmbar": "LLMBar Natural (judged by GPT-4)",
+    "visit_bench_votes": "VisIT-Bench (human votes)",
+    "visit_bench_battles": "VisIT-Bench (judged by GPT-4)",
+    "vibe_eval": "Vibe-Eval (graded by Reka Core)",
+}
+RECORDED = ("wildvision", "llmfao", "llmfao_judges")
 
 
 def read_battles(
@@ -74,9 +85,36 @@ def read_battles(
         if (first := files.setdefault(data.file_hash(file), (file, where))[1]) is not where:
             warnings.warn(f"{where} is a copy of {first}, so its votes count once.", stacklevel=2)
     tables = [_read(file, where, instruction, baseline, unjudged) for file, where in files.values()]
-    battles = _each_vote_once(pd.concat(tables, ignore_index=True))
+    battles = _each_vote_once(pd.concat(tables, ignore_index=True).fillna({"weight": 1}))
     battles.attrs = {}
     return stamp(battles, "read from " + listed((each.absolute().name for each in given), most=3, quote=False))
+
+
+def public_battles(name: str, *, texts: bool = False) -> pd.DataFrame:
+    """The battles of a public arena, with its title as their `dataset`.
+
+    Most ship with vlmbook as ids, winners and lengths. With `texts` WildVision's and LLMFAO's original files are
+    read, which adds each `prompt`, both answers and any reasons that the judge gave.
+    """
+    if name not in ARENAS:
+        raise unknown("arena", name, ARENAS)
+    if name == "llmbar" or (name in RECORDED and not texts):
+        battles = data.recorded(f"{name}_battles")
+    elif name == "wildvision":
+        battles = _wildvision()
+    elif name == "llmfao":
+        battles = _llmfao("crowd-comparisons.csv", "Crowd")
+    elif name == "llmfao_judges":
+        judges = _llmfao("gpt4-crowd-comparisons.csv", "GPT-4"), _llmfao("gpt3-crowd-comparisons.csv", "GPT-3.5")
+        battles = pd.concat(judges, ignore_index=True)
+    elif name == "vibe_eval":
+        battles = score_battles(data.recorded("vibe_eval_scores")).assign(judge=data.manifest(name).facts["judge"])
+    else:
+        try:
+            battles = read_battles(list(data.fetch_all(name).values()))
+        except InputError as error:  # their publisher gives no hash, so a proxy's error page can pass for the file
+            raise Unreachable(f"Its file cannot be had. `vlmbook data download {name}` says where it goes.") from error
+    return stamp(with_style(battles).assign(dataset=ARENAS[name]), "published")
 
 
 def _tables_in(given: Path) -> list[tuple[Path, Path]]:
@@ -99,18 +137,7 @@ def _each_vote_once(battles: pd.DataFrame) -> pd.DataFrame:
     identity = battles.filter(["rater", "time", "instruction", "image", "model_a", "model_b", "winner"])
     identity = identity.join(battles.filter(["answer_a", "answer_b"])).apply(data.texts)
     signed = (identity[["rater", "time"]] != "").all(axis="columns") & ("selection" in battles)
-    battles = battles[~(identity.duplicated() & signed)].reset_index(drop=True)
-    if signed.all() and (battles["instruction"] != "").all() and "answer_a" in battles:
-        rows = by_pair(battles)
-        said = pd.concat(rows.assign(model=rows[side], answer=rows[f"answer_{side}"]) for side in PAIR[2:])
-        versions = said.groupby(["model", "instruction", "image"])["answer"].nunique()
-        if len(changed := versions[versions > 1].index.unique("model")):
-            warnings.warn(
-                f"The votes hold several answers of {listed(changed)} to one instruction, and rate them as one model. "
-                "For the votes on one table of pairs, use arena.BallotBox(pairs, path, rater).votes().",
-                stacklevel=3,
-            )
-    return battles
+    return battles[~(identity.duplicated() & signed)].reset_index(drop=True)
 
 
 def _read(
@@ -218,9 +245,9 @@ def _from_labels(table: pd.DataFrame, column: str, where: object) -> pd.Series:
         recased = written.str.casefold() == table[f"model_{side}"].str.casefold()
         by_name = np.where((by_name == "") & (by_side == "") & recased, side, by_name)
     failed = (table["failure"] != "").to_numpy() if "failure" in table else np.zeros(len(table), bool)
-    unknown = (by_side == "") & (by_name == "") & ~failed
+    neither = (by_side == "") & (by_name == "") & ~failed
     remedy = "Write a, b, tie, or the name of one of the row's two models."
-    refuse(table.assign(label=written), unknown, where, "the winner {label!r} is not known. " + remedy)
+    refuse(table.assign(label=written), neither, where, "the winner {label!r} is not known. " + remedy)
     uses_names = ((by_name != "") & (by_side == "")).any()
     uses_sides = ((by_name == "") & np.isin(by_side, ["a", "b"])).any() or set(labels) <= {"a", "b", "tie", ""}
     if uses_names == uses_sides:
@@ -283,3 +310,32 @@ def _said(cell: object, role: str = "assistant") -> object:
     turns = [turn for turn in cell if (turn.get("role") if isinstance(turn, dict) else None) in (role, None)]
     parts = (turn.get("content") or turn.get("text") if isinstance(turn, dict) else turn for turn in turns)
     return "\n".join(str(_said(part, role) or "") for part in parts)
+
+
+def _wildvision() -> pd.DataFrame:
+    """Without the baseline's games against itself, or the 26 unreadable grades that its authors leave out too."""
+    baseline = data.manifest("wildvision").facts["baseline"]
+    files = [path for path in data.fetch_all("wildvision", "judgements/*").values() if path.stem != baseline]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*have no verdict")
+        battles = pd.concat([read_battles(path, baseline=baseline) for path in files], ignore_index=True)
+    answers = pd.concat(data.read_table(path) for path in data.fetch_all("wildvision", "answers/*").values())
+    answers = answers.set_index(["model", "question_id"])
+    for side in "ab":
+        rows = answers.loc[pd.MultiIndex.from_frame(battles[[f"model_{side}", "instruction"]])]
+        battles["prompt"], battles[f"answer_{side}"] = rows["instruction"].to_numpy(), rows["output"].to_numpy()
+    return battles
+
+
+def _llmfao(file: str, judge: str) -> pd.DataFrame:
+    table = data.read_table(data.fetch("llmfao", file))
+    votes = read_battles(table.drop(columns=["model_x", "model_y"], errors="ignore"))
+    pairs = data.read_table(data.fetch("llmfao", "pairs-crowd.jsonl")).set_index("id").loc[votes["id"].astype(int)]
+    pairs = pairs.set_axis(votes.index)
+    return votes[["instruction", "model_a", "model_b", "winner"]].assign(
+        family=pairs["type"],
+        judge=judge,
+        prompt=pairs["text"],
+        answer_a=pairs["result_x"],
+        answer_b=pairs["result_y"],
+    )

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -80,24 +81,30 @@ def outcomes(battles: pd.DataFrame, where: object = "The battles") -> Outcomes:
     return Outcomes(battles, models, a, b, score, weight)
 
 
-def wins(battles: pd.DataFrame) -> pd.DataFrame:
+def wins(battles: pd.DataFrame, *, each_order: bool = False) -> pd.DataFrame:
     """Battles as scores, for the verbs: a row for each `model` against its `opponent`, with 1 for a win, 0.5 for a tie.
 
-    An `item` is a task and an opponent, so two models are paired where they met the same one.
+    An `item` is a task and an opponent, so two models are paired where they met the same one. `first` marks the answer
+    that was shown first. With `each_order`, a judge that was asked both ways round gives a battle for each verdict.
 
     >>> vb.summarize(arena.wins(battles), by="opponent")
     """
-    o = outcomes(battles)
+    o = outcomes(one_version(battles))
     about = o.battles.filter(["dataset", "instruction", "image", "prompt", "family", "judge", "reason_ab", "origin"])
     about = about.rename(columns={"reason_ab": "reason"}).assign(cluster=clusters(o.battles))
     about = about.assign(sample_weight=o.weight) if "weight" in battles else about
     about = about.assign(**o.battles.reindex(columns=["dataset", "instruction", "image"]).apply(data.texts))
     about["prompt"] = about.get("prompt", about["instruction"])
+    orders = {"a": o.score.astype(float)}  # by the side that was shown first
+    if each_order and {"verdict_ab", "verdict_ba"} <= set(battles):
+        ab, ba = (o.battles[name].map(SCORE).to_numpy(float) for name in ("verdict_ab", "verdict_ba"))
+        orders = {"a": np.where(np.isnan(ab), o.score, ab), "b": ba}
     sides = []
-    for own, other, score in (("a", "b", o.score), ("b", "a", 1 - o.score)):
-        names = {f"model_{own}": "model", f"model_{other}": "opponent"}
-        names |= {f"answer_{own}": "answer", f"answer_{other}": "opponent_answer"}
-        sides.append(about.assign(**o.battles.filter(names).rename(columns=names), score=score.astype(float)))
+    for (first, score), (own, other) in product(orders.items(), [("a", "b"), ("b", "a")]):
+        names = {f"model_{own}": "model", f"answer_{own}": "answer", f"length_{own}": "length"}
+        names |= {f"model_{other}": "opponent"} | {f"{x}_{other}": f"opponent_{x}" for x in ("answer", "length")}
+        side = about.assign(**o.battles.filter(names).rename(columns=names), first=own == first)
+        sides.append(side.assign(score=score if own == "a" else 1 - score).dropna(subset="score"))
     rows, task = pd.concat(sides, ignore_index=True), ["cluster", "instruction", "image", "opponent"]
     repeat = rows.groupby(["model", *task], dropna=False, observed=True).cumcount()
     return rows.assign(item=rows.groupby([*task, repeat], dropna=False, observed=True).ngroup())
@@ -140,7 +147,7 @@ def by_pair(battles: pd.DataFrame) -> pd.DataFrame:
         raise InputError("Matching verdicts to votes needs the column 'instruction' filled in. Add each one's id.")
     rows = o.battles.assign(
         image=o.battles["image"].astype(object).fillna("") if "image" in battles else "",
-        judge=o.battles.get("judge", "Judge"),
+        judge=data.texts(o.battles["judge"]).replace("", "Judge") if "judge" in battles else "Judge",
         one=o.models[np.minimum(o.a, o.b)],
         other=o.models[np.maximum(o.a, o.b)],
         score=np.where(o.a < o.b, o.score, 1 - o.score).astype(float),
@@ -151,25 +158,53 @@ def by_pair(battles: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
+def answers_in(battles: pd.DataFrame) -> pd.DataFrame:
+    """Each battle twice, with `model` and `answer`: first for all of side A, and then for side B."""
+    return pd.concat(battles.assign(model=battles[f"model_{side}"], answer=battles[f"answer_{side}"]) for side in "ab")
+
+
+def one_version(battles: pd.DataFrame) -> pd.DataFrame:
+    """The battles, unless they are votes from a `BallotBox` on several versions of one model's answers.
+
+    Where two versions answer different instructions, nothing shows which is which, so they cannot be rated apart.
+    """
+    if not {"selection", "rater", "answer_a", "answer_b"} <= set(battles):
+        return battles
+    votes = battles[data.texts(battles["selection"]) != ""]
+    if "study" in votes and votes["study"].notna().all() and votes["study"].nunique() == 1:
+        return battles  # one table of pairs may hold several samples of an answer
+    versions = _said(votes).groupby(["model", "instruction", "image"])["answer"].nunique()
+    if len(changed := versions[versions > 1].index.unique("model")):
+        raise InputError(
+            f"The votes are on several versions of the answers of {listed(changed)}, which would count as one model. "
+            "Take those on one table of pairs, as 24_vote does: arena.BallotBox(pairs, path, rater).votes()."
+        )
+    return battles
+
+
 def on_same_answers(votes: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
-    """The votes, less any in which a model's answer is not the one that the judge read. Both come from `by_pair`."""
+    """The votes on the answers that the judge read. Both tables come from `by_pair`.
+
+    Once a model shows another answer to an instruction, those that the judge never read may be other versions too.
+    """
     if not set(ANSWERS) <= set(votes) & set(judged):
-        return votes
-
-    def said(rows: pd.DataFrame, side: str) -> pd.MultiIndex:
-        words = rows[f"answer_{side}"].astype(object).str.split().str.join(" ")
-        return pd.MultiIndex.from_arrays([rows["instruction"], rows["image"], rows[side], words])
-
-    judged = judged.dropna(subset=ANSWERS).query("answer_one != '' or answer_other != ''")
-    read = said(judged, "one").append(said(judged, "other"))
-    seen = [said(votes, side) for side in ("one", "other")]
-    stale = np.any([each.droplevel(3).isin(read.droplevel(3)) & ~each.isin(read) for each in seen], axis=0)
+        return one_version(votes)
+    read = pd.MultiIndex.from_frame(_said(judged[judged[ANSWERS].fillna("").ne("").any(axis="columns")]))
+    seen = pd.MultiIndex.from_frame(_said(votes))
+    changed = seen[seen.droplevel("answer").isin(read.droplevel("answer")) & ~seen.isin(read)].unique("model")
+    stale = (seen.isin(changed, level="model") & ~seen.isin(read)).reshape(2, -1).any(axis=0)
     if stale.all():
         raise TooSparse("Every vote is on other answers than those that the judge read. Collect votes on these.")
     if stale.any():
         message = f"{stale.sum():,} of {len(votes):,} votes are on other answers than the judge read, and are left out."
         warnings.warn(message, stacklevel=3)
-    return votes[~stale]
+    return one_version(votes[~stale])
+
+
+def _said(battles: pd.DataFrame) -> pd.DataFrame:
+    """`answers_in` as text, with no difference of spacing left in the answers."""
+    said = answers_in(battles).reindex(columns=["model", "instruction", "image", "answer"]).apply(data.texts)
+    return said.assign(answer=[" ".join(answer.split()) for answer in said["answer"].tolist()])
 
 
 def both_orders(verdict_ab: pd.Series, verdict_ba: pd.Series) -> pd.Series:

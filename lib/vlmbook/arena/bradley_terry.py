@@ -4,8 +4,6 @@ Battles between the same two models collapse into one cell. A bootstrap sample g
 so one sparse product turns a batch of samples into the cells' wins and losses, and no battle is visited in a fit.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -15,7 +13,6 @@ from vlmbook.arena.battles import Outcomes, chunks
 
 BATCH_VALUES = 4_000_000  # the most numbers in any one array of a batch
 TOLERANCE = 1e-5  # in log-odds, which is 0.002 Elo points
-MANY_MODELS = 150  # past this, factoring a matrix for each sample costs more than iterating
 MANY_BATTLES = 2_000_000  # past this, an arena in which most pairs meet on most instructions is counted in a grid
 RIDGE = 1e-2  # keeps a covariate's coefficient finite where it alone explains every battle
 
@@ -31,19 +28,15 @@ class BradleyTerry:
         n, x = len(o.models), np.zeros((len(unit), 0)) if covariates is None else covariates
         is_full = len(unit) > max(MANY_BATTLES, n * n * (int(unit.max()) + 1) / 16) and unit.min() >= 0
         first, second, x = self._count_in_a_grid(o, unit) if is_full and not x.size else self._count(o, unit, x)
-        self.size = n + x.shape[1]
-        values, columns = _entries(first, second, x, n)
-        self._design = _rows(values, columns, self.size)
-        products = values[:, :, None] * values[:, None, :]
-        self._outer = _rows(products, columns[:, :, None] * self.size + columns[:, None, :], self.size**2).T
-        self._penalty = np.diag(np.r_[np.zeros(n), np.full(self.size - n, RIDGE)])
+        self._design = design(first, second, x, n)
+        self._penalty = np.diag(np.r_[np.zeros(n), np.full(x.shape[1], RIDGE)])
         self._penalty[:n, :n] = 1 / n  # holds the sum of the strengths at zero, and changes no difference
 
-        wins, losses = self._totals(self._unit_sizes[:, None])
-        fitted = self._newton(np.zeros((self.size, 1)), wins, wins + losses, self._solve)
+        wins, games = self._totals(self._unit_sizes[:, None])
+        self._inverse_hessian = self._inverse(games / 4)
+        fitted = self._newton(np.zeros((len(self._penalty), 1)), wins, games)
         p = expit(self._design @ fitted)
-        self._inverse_hessian = np.linalg.inv(self._hessians((wins + losses) * p * (1 - p))[0])
-        self.parameters = fitted[:, 0]
+        self.parameters, self._inverse_hessian = fitted[:, 0], self._inverse(games * p * (1 - p))
         self.covariance = self._inverse_hessian.copy()  # as it would be if all battles were independent
         self.covariance[:n, :n] -= 1 / n
 
@@ -75,24 +68,24 @@ class BradleyTerry:
         self._unit_sizes, self._given_unit, self._unit = np.ones(units), np.arange(units), np.arange(units)
         return first, second, np.zeros((len(first), 0))
 
-    def _totals(self, weights: np.ndarray) -> list[np.ndarray]:
-        """Each cell's wins and its losses, for each column of weights on the units."""
-        return np.split((self._results @ weights.astype(self._results.dtype)).astype(float), 2)
+    def _totals(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's wins and its games, for each column of weights on the units."""
+        wins, losses = np.split((self._results @ weights.astype(self._results.dtype, copy=False)).astype(float), 2)
+        return wins, wins + losses
 
     def bootstrap(self, samples: int, rng: np.random.Generator) -> np.ndarray:
         """Parameters refitted under Rubin's Bayesian bootstrap of the units: a row for each sample.
 
         Its weights are never zero, so no sample loses a model or splits the arena.
         """
-        results, sizes = self._results.astype(np.float32, copy=False), self._unit_sizes
-        batch = int(np.clip(BATCH_VALUES // max(results.shape[0], len(sizes) // 8), 1, 64))
+        self._results, sizes = self._results.astype(np.float32, copy=False), self._unit_sizes
+        batch = int(np.clip(BATCH_VALUES // max(self._results.shape[0], len(sizes) // 8), 1, 64))
         merged, fits = np.flatnonzero(sizes > 1), []
         for start in range(0, samples, batch):
             width = min(batch, samples - start)
             weights = rng.standard_exponential((len(sizes), width), np.float32)
             weights[merged] = rng.standard_gamma(sizes[merged, None], (len(merged), width), np.float32)
-            wins, losses = np.split((results @ (weights + np.float32(1e-6))).astype(float), 2)
-            fits.append(self._refit(wins, wins + losses).T)
+            fits.append(self._refit(*self._totals(weights + np.float32(1e-6))).T)
         return np.concatenate(fits)
 
     def refit(self, weights: np.ndarray) -> np.ndarray:
@@ -104,8 +97,7 @@ class BradleyTerry:
         members = sparse.csr_array((np.ones(len(example)), (self._unit[example], self._given_unit[example])))
         padded = np.ones((members.shape[1], len(weights)))
         padded[: weights.shape[1]] = weights.T[: len(padded)]
-        wins, losses = self._totals(members @ padded)
-        return self._refit(wins, wins + losses).T
+        return self._refit(*self._totals(members @ padded)).T
 
     def _refit(self, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
         """Step with the whole data's Hessian for as long as that converges quickly, as it does with many battles."""
@@ -113,16 +105,16 @@ class BradleyTerry:
         while last > TOLERANCE:
             step = self._inverse_hessian @ self._gradient(theta, expit(self._design @ theta), wins, games)
             if np.abs(step).max() > last / 2:
-                return self._newton(theta, wins, games, self._solve if self.size <= MANY_MODELS else self._iterate)
+                return self._newton(theta, wins, games)
             theta, last = theta + step, np.abs(step).max()
         return theta
 
-    def _newton(self, theta: np.ndarray, wins: np.ndarray, games: np.ndarray, solve: Callable) -> np.ndarray:
+    def _newton(self, theta: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
         moving = np.arange(theta.shape[1])
         for _ in range(500):
             p = expit(self._design @ theta[:, moving])
             gradient = self._gradient(theta[:, moving], p, wins[:, moving], games[:, moving])
-            step = solve(games[:, moving] * p * (1 - p), gradient)
+            step = self._solve(games[:, moving] * p * (1 - p), gradient)
             reach = np.abs(self._design @ step).max(axis=0) + 1e-12
             theta[:, moving] += step * np.log1p(reach) / reach  # damped, so that it cannot overshoot
             if not len(moving := moving[reach > TOLERANCE**0.5]):  # the error left is about the step squared
@@ -130,10 +122,7 @@ class BradleyTerry:
         raise ArithmeticError("The Bradley-Terry fit did not converge.")
 
     def _solve(self, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        return np.linalg.solve(self._hessians(curvature), gradient.T[:, :, None])[:, :, 0].T
-
-    def _iterate(self, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        """The same by conjugate gradients, preconditioned with the whole data's Hessian. It builds no matrix."""
+        """Newton's step by conjugate gradients, so that no sample needs a matrix of its own."""
         step, residual = np.zeros_like(gradient), gradient
         direction = self._inverse_hessian @ residual
         error = first_error = (residual * direction).sum(axis=0)
@@ -149,26 +138,14 @@ class BradleyTerry:
     def _gradient(self, theta: np.ndarray, p: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
         return self._design.T @ (wins - games * p) - self._penalty @ theta
 
-    def _hessians(self, curvature: np.ndarray) -> np.ndarray:
-        return (self._outer @ curvature).T.reshape(-1, self.size, self.size) + self._penalty
+    def _inverse(self, curvature: np.ndarray) -> np.ndarray:
+        return np.linalg.inv((self._design.T @ self._design.multiply(curvature)).toarray() + self._penalty)
 
 
 def design(a: np.ndarray, b: np.ndarray, covariates: np.ndarray, models: int) -> sparse.csr_array:
     """The matrix that turns parameters into each battle's log-odds."""
-    return _rows(*_entries(a, b, covariates, models), models + covariates.shape[1])
-
-
-def _entries(a: np.ndarray, b: np.ndarray, covariates: np.ndarray, models: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's values, and the parameters that they multiply."""
-    ones = np.ones(len(a))
-    coefficients = np.broadcast_to(models + np.arange(covariates.shape[1]), covariates.shape)
-    return np.column_stack([ones, -ones, covariates]), np.column_stack([a, b, coefficients])
-
-
-def _rows(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
-    """A sparse matrix with the same number of entries in every row."""
-    starts = np.arange(len(values) + 1) * values[0].size
-    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))
+    each = sparse.eye_array(models, format="csr")
+    return sparse.hstack([each[a] - each[b], sparse.csr_array(covariates)], format="csr")
 
 
 def _groups(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

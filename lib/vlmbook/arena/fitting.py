@@ -1,4 +1,4 @@
-"""Bradley-Terry on battles as they come, with style, perfect records and few instructions, and its errors."""
+"""Ratings and their errors from battles as they come: with style, perfect records, few instructions or a judge."""
 
 import re
 import warnings
@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.special import expit
 
 from vlmbook import stats
-from vlmbook.arena.battles import FEW_INSTRUCTIONS, Outcomes, TooSparse
+from vlmbook.arena.battles import FEW_INSTRUCTIONS, PAIR, Outcomes, TooSparse, instruction_codes
 from vlmbook.arena.bradley_terry import BradleyTerry, design
 from vlmbook.data.tables import refuse
 from vlmbook.errors import InputError, listed
@@ -21,15 +22,41 @@ FEW_FOR_STYLE = 20
 # The Markdown that Chatbot Arena controls for, beside length. It is counted outside code.
 MARKDOWN = {"headers": r"^#{1,6}\s", "lists": r"^[ \t]*(?:\d+\.|[-*+])\s", "bold": r"\*\*[^*\n]+\*\*|__[^_\n]+__"}
 FEATURES = ["length", *MARKDOWN]
+SURPRISING_LUCK = 4.5  # standard errors
+PRIOR_VOTES = 10  # for each model: the judge's share is held back until there are many more than these
 
 
 @dataclass(frozen=True)
-class Draws:
-    """Ratings and effects of style in Elo points, with a row of `samples` for each bootstrap sample."""
+class Fit:
+    """Each model's rating and then the effect of each of the `features`, in Elo points."""
 
-    estimate: pd.Series
-    samples: pd.DataFrame
-    instructions: pd.Series  # how many each rests on
+    features: list[str]
+    estimate: np.ndarray
+    covariance: np.ndarray
+    instructions: np.ndarray  # how many each rests on
+    judge_share: float
+    has_lone_battles: bool  # whose instruction is unknown
+
+
+def resample(o: Outcomes, features: Sequence[str], samples: int, seed: int, judge: Outcomes | None = None) -> Fit:
+    """Fit the battles, and bootstrap their instructions. With a `judge`, both tables come from `by_pair`."""
+    if samples < 2:
+        raise InputError(f"samples is {samples}. An interval needs many bootstrap samples, such as 1000.")
+    asked = pd.concat(each.battles[["instruction", "image"]] for each in (o, judge)) if judge else o.battles
+    units, judge_units = np.split(instruction_codes(asked), [len(o.a)])
+    covariates = _identifiable(o, _advantages(o.battles, features))
+    model, warning = fit(o, units, covariates.to_numpy())
+    if warning:
+        warnings.warn(warning, stacklevel=4)
+    rng, seen = np.random.default_rng(seed), _instructions_seen(o, units, covariates)
+    if judge:
+        luck = _luck(judge, o, judge_units, list(covariates), int(max(units.max(), judge_units.max())) + 1)
+        estimate, errors, share = _corrected(o, model, luck @ model.covariance, len(set(units)), samples, seed)
+    else:
+        estimate, errors, share = model.parameters, model.bootstrap(samples, rng) - model.parameters, 0.0
+    noise = rng.standard_normal(errors.shape) * np.sqrt(np.diag(model.covariance))
+    covariance = np.cov(POINTS * _widened(errors, noise, seen, o.models).T)
+    return Fit(list(covariates), POINTS * estimate, covariance, seen, share, units.min() < 0)
 
 
 def fit(o: Outcomes, units: np.ndarray, covariates: np.ndarray | None = None) -> tuple[BradleyTerry, str]:
@@ -73,52 +100,22 @@ def fit(o: Outcomes, units: np.ndarray, covariates: np.ndarray | None = None) ->
     return model, " ".join(notes) + " A virtual tie keeps the ratings finite, so trust their order more than the gap."
 
 
-def resample(o: Outcomes, units: np.ndarray, covariates: pd.DataFrame, samples: int, seed: int) -> Draws:
-    """Fit the battles, and bootstrap their instructions."""
-    model, warning = fit(o, units, covariates.to_numpy())
-    if warning:
-        warnings.warn(warning, stacklevel=4)
-    rng = np.random.default_rng(seed)
-    errors = model.bootstrap(samples, rng) - model.parameters
-    return widened(o, units, covariates, model, model.parameters, errors, rng)
-
-
-def widened(
-    o: Outcomes,
-    units: np.ndarray,
-    covariates: pd.DataFrame,
-    model: BradleyTerry,
-    estimate: np.ndarray,
-    errors: np.ndarray,
-    rng: np.random.Generator,
-) -> Draws:
-    """A bootstrap's errors, widened for few instructions. With too few, those of independent battles are added."""
-    n = len(o.models)
-    instructions = _instructions_seen(o, units, covariates)
-    few = instructions < FEW_INSTRUCTIONS
+def _widened(errors: np.ndarray, noise: np.ndarray, instructions: np.ndarray, models: pd.Index) -> np.ndarray:
+    """A bootstrap's errors, widened for few instructions. With too few, the `noise` of independent battles is added."""
+    few, n = instructions < FEW_INSTRUCTIONS, len(models)
     flat = ~few & (np.ptp(errors, axis=0) < 1e-6)
-    if few[:n].any():
-        warnings.warn(
-            f"{listed(o.models[few[:n]])}: battles on fewer than {FEW_INSTRUCTIONS} instructions are too few to "
-            "resample, so the interval takes the battles as independent and says nothing of other instructions.",
-            stacklevel=5,
-        )
-    if flat[:n].any():
-        warnings.warn(
-            f"{listed(o.models[flat[:n]])}: every instruction gives the same result, as when all battles are ties, so "
-            "resampling shows no spread and the interval takes the battles as independent. Check the judge.",
-            stacklevel=5,
-        )
-    noise = rng.standard_normal(errors.shape) * np.sqrt(np.diag(model.covariance))
+    causes = {
+        f"battles on fewer than {FEW_INSTRUCTIONS} instructions are too few to resample": models[few[:n]],
+        "every instruction gives the same result, as when all battles are ties": models[flat[:n]],
+    }
+    for cause, affected in causes.items():
+        if len(affected):
+            effect = "the interval takes the battles as independent, and says nothing of other instructions"
+            warnings.warn(f"{listed(affected)}: {cause}, so {effect}.", stacklevel=5)
     errors = np.where(few | flat, errors + noise, errors * stats.small_sample_factor(instructions))
     # On a few instructions style can explain every battle, and resampling them then shows almost no spread.
     errors[:, n:] += noise[:, n:] * (~few & ~flat & (instructions < FEW_FOR_STYLE))[n:]
-    names = pd.MultiIndex.from_arrays([["model"] * n + ["style"] * covariates.shape[1], [*o.models, *covariates]])
-    return Draws(
-        pd.Series(POINTS * estimate, names),
-        pd.DataFrame(POINTS * (estimate + errors), columns=names),
-        pd.Series(instructions, names),
-    )
+    return errors
 
 
 def _instructions_seen(o: Outcomes, units: np.ndarray, covariates: pd.DataFrame) -> np.ndarray:
@@ -152,7 +149,7 @@ def with_style(battles: pd.DataFrame, features: Iterable[str] = FEATURES) -> pd.
     return battles
 
 
-def advantages(battles: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
+def _advantages(battles: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     """For each feature, (a - b) / (a + b) of the two answers' counts, and 0 where neither has any."""
     battles = with_style(battles, features)
     found = {}
@@ -167,7 +164,7 @@ def advantages(battles: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(found, index=range(len(battles)))
 
 
-def identifiable(o: Outcomes, covariates: pd.DataFrame) -> pd.DataFrame:
+def _identifiable(o: Outcomes, covariates: pd.DataFrame) -> pd.DataFrame:
     """The covariates whose effect can be told from the models' own strengths, and from those before them."""
     if covariates.empty:
         return covariates
@@ -186,3 +183,66 @@ def identifiable(o: Outcomes, covariates: pd.DataFrame) -> pd.DataFrame:
             stacklevel=4,
         )
     return known
+
+
+def _corrected(
+    people: Outcomes, model: BradleyTerry, luck: np.ndarray, instructions: int, samples: int, seed: int
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The votes' ratings less a share of each model's luck, their errors in a bootstrap, and that share.
+
+    The votes alone give an unbiased rating. The luck averages zero whatever the judge's bias. Its share is tuned to
+    narrow the intervals most, so it is near zero for a useless judge (PPI++: Angelopoulos et al., arXiv 2311.01453).
+    """
+
+    def both_errors(weights: np.ndarray) -> np.ndarray:
+        return np.hstack([model.refit(weights) - model.parameters, (weights - 1) @ luck])
+
+    errors, luck_errors = np.hsplit(stats.bootstrap(both_errors, len(luck), samples=samples, seed=seed), 2)
+    n, votes = len(people.models), len(people.a)
+    slope = ((errors - errors.mean(axis=0)) * luck_errors)[:, :n].sum() / ((luck_errors[:, :n] ** 2).sum() + 1e-12)
+    share = float(np.clip(slope, 0, 1) * votes / (votes + PRIOR_VOTES * n))
+    spread = luck_errors.std(axis=0) * stats.small_sample_factor(instructions) ** 2
+    if (np.abs(luck.sum(axis=0)) > SURPRISING_LUCK * spread + 1e-6)[:n].any():
+        warnings.warn(
+            "The judge's verdicts on the voted battles are unlike those on the rest, so the votes do not look like a "
+            "random sample. These ratings hold only for votes on battles chosen at random.",
+            stacklevel=5,
+        )
+    return model.parameters - share * luck.sum(axis=0), errors - share * luck_errors, share
+
+
+def _luck(judge: Outcomes, people: Outcomes, units: np.ndarray, features: list[str], count: int) -> np.ndarray:
+    """How much more each model won, by the judge, in the voted battles than its record on all battles predicts.
+
+    It has a row for each instruction's part in that, and a column for each parameter of the votes' model.
+    """
+    covariates = _advantages(judge.battles, features).to_numpy()
+    model, _ = fit(judge, units, covariates)
+    x = design(judge.a, judge.b, covariates, len(judge.models))
+    chance = expit(x @ model.parameters)
+    surprise = judge.weight * (judge.score - chance)
+    voted = _votes_on(judge.battles, people.battles.assign(weight=people.weight))
+
+    def by_instruction(values: np.ndarray) -> np.ndarray:
+        return (sparse.csr_array((values, (units, np.arange(len(units)))), shape=(count, len(units))) @ x).toarray()
+
+    curvature = x.T @ x.multiply((voted * judge.weight * chance * (1 - chance))[:, None])
+    through_the_record = by_instruction(surprise) @ model.covariance @ curvature.toarray()
+    luck = by_instruction(voted * surprise) - (through_the_record - through_the_record.mean(axis=0))
+
+    places = np.r_[judge.models.get_indexer(people.models), len(judge.models) + np.arange(len(features))]
+    return np.where(places >= 0, luck[:, places], 0)
+
+
+def _votes_on(judged: pd.DataFrame, votes: pd.DataFrame) -> np.ndarray:
+    """The weight of the randomly chosen votes on each judged battle, shared among the verdicts on one pair."""
+    if "selection" in votes:
+        votes = votes[votes["selection"].fillna("random") == "random"]
+    cast = votes.groupby(PAIR)["weight"].sum()
+    on_pair = cast.reindex(pd.MultiIndex.from_frame(judged[PAIR]), fill_value=0).to_numpy(float)
+    if not on_pair.any():
+        raise TooSparse(
+            "No randomly chosen vote is on a battle that the judge saw. Check that both tables spell instructions, "
+            "images and models alike."
+        )
+    return on_pair / judged.groupby(PAIR)["one"].transform("size").to_numpy()

@@ -1,4 +1,4 @@
-"""How well judges and metrics agree with people: pair by pair, in their leaderboards, and in their habits."""
+"""How well judges and metrics agree with people: pair by pair, and in their leaderboards."""
 
 from dataclasses import replace
 
@@ -6,16 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vlmbook import stats
-from vlmbook.arena.battles import (
-    ANSWERS,
-    FEW_INSTRUCTIONS,
-    PAIR,
-    SCORE,
-    by_pair,
-    clusters,
-    on_same_answers,
-    outcomes,
-)
+from vlmbook.arena.battles import ANSWERS, FEW_INSTRUCTIONS, PAIR, by_pair, clusters, on_same_answers, outcomes
 from vlmbook.arena.fitting import fit
 from vlmbook.errors import InputError, unknown
 from vlmbook.stats.estimates import t_quantile
@@ -70,54 +61,6 @@ def rater_agreement(votes: pd.DataFrame) -> stats.Estimate:
     pairs = pd.DataFrame({"alike": alike.to_numpy(), "cluster": clusters(counts.index.to_frame())})
     [row] = stats.proportion(pairs, "alike", cluster="cluster").itertuples()
     return stats.Estimate(row.estimate, row.lower, row.upper, row.n)
-
-
-def audit(judges: pd.DataFrame, votes: pd.DataFrame | None = None, *, own_family: str | None = None) -> pd.DataFrame:
-    """Each judge's verdicts as scores: the `model` is the judge, the `dataset` a habit, and 1 means that it showed.
-
-    `own_family` is a regular expression that finds the models related to the judge. The longer or the related answer
-    may simply be the better one, so given `votes`, only pairs that they decide count, and "People" is a model too.
-
-    >>> vb.compare(arena.audit(judged, votes, own_family="^gpt"), "GPT-4", "People")
-    """
-    rows = by_pair(judges)
-    rows = rows.assign(cluster=clusters(rows), model=rows["judge"])
-    calls = _calls(rows)
-    picks = calls[calls["score"] != 0.5]
-    if votes is not None:
-        human = on_same_answers(by_pair(votes), rows).query("score != 0.5").groupby(PAIR)["score"].mean()
-        for_one = human.reindex(pd.MultiIndex.from_frame(picks[PAIR])).to_numpy()
-        people = picks.assign(model="People", score=np.where(picks["model_a"] == picks["one"], for_one, 1 - for_one))
-        picks = pd.concat([picks[~np.isnan(for_one)], people.dropna(subset="score").drop_duplicates("item")])
-
-    favoured = {"Picks the first shown": np.ones(len(picks))}  # 1 for the first answer, -1 for the second
-    if "length_a" in picks:
-        favoured["Picks the longer"] = np.sign(picks["length_a"] - picks["length_b"]).fillna(0).to_numpy()
-    if own_family:
-        first, second = (picks[f"model_{side}"].str.contains(own_family).to_numpy(float) for side in "ab")
-        favoured["Picks its own family"] = first - second
-    habits = {
-        name: picks.assign(score=0.5 + side * (picks["score"] - 0.5))[side != 0] for name, side in favoured.items()
-    }
-    habits["Picks neither"] = calls.assign(score=calls["score"] == 0.5)
-    if "verdict_ba" in rows:
-        both = calls[(calls["order"] == "ab") & calls[["verdict_ab", "verdict_ba"]].isin(["a", "b"]).all(axis=1)]
-        habits["Same pick in both orders"] = both.assign(score=both["verdict_ab"] == both["verdict_ba"])
-    tables = (each.assign(dataset=name, score=each["score"].astype(float)) for name, each in habits.items())
-    return pd.concat(tables, ignore_index=True).filter(["model", "dataset", "item", "score", "cluster", "origin"])
-
-
-def _calls(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each time that a judge was asked, with `model_a` the one that it saw first and `score` for that."""
-    verdicts = rows.get("verdict_ab", rows["winner"]).astype(object).fillna(rows["winner"])
-    orders = [rows.assign(score=verdicts.map(SCORE), order="ab")]
-    if "verdict_ba" in rows:
-        swapped = {"model_a": "model_b", "model_b": "model_a", "length_a": "length_b", "length_b": "length_a"}
-        orders.append(rows.rename(columns=swapped).assign(score=1 - rows["verdict_ba"].map(SCORE), order="ba"))
-    calls = pd.concat(orders, ignore_index=True).dropna(subset="score")
-    shown = ["instruction", "image", "model_a", "model_b"]
-    repeat = calls.groupby(["model", *shown]).cumcount().rename("repeat")
-    return calls.assign(item=calls.groupby([*shown, repeat]).ngroup())
 
 
 def _of_rankings(human: pd.DataFrame, machine: pd.DataFrame, seed: int) -> pd.DataFrame:

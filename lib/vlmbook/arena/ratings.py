@@ -1,5 +1,6 @@
 """The order-free leaderboard: Bradley-Terry on the Elo scale, with intervals that resample instructions."""
 
+import warnings
 from collections.abc import Collection
 
 import numpy as np
@@ -9,12 +10,11 @@ from matplotlib.figure import Figure
 from scipy.special import stdtr
 
 from vlmbook import data, stats
-from vlmbook.arena.battles import FEW_INSTRUCTIONS, Outcomes, instruction_codes, outcomes
-from vlmbook.arena.corrected import corrected
-from vlmbook.arena.fitting import FEATURES, Draws, advantages, identifiable, resample
+from vlmbook.arena.battles import FEW_INSTRUCTIONS, Outcomes, by_pair, on_same_answers, one_version, outcomes
+from vlmbook.arena.fitting import FEATURES, Fit, resample
 from vlmbook.arena.scores import score_battles
 from vlmbook.display import theme
-from vlmbook.errors import InputError, unknown
+from vlmbook.errors import listed, unknown
 from vlmbook.stats.estimates import Z, t_quantile
 
 MEAN = 1000.0
@@ -48,23 +48,23 @@ def leaderboard(
     >>> arena.leaderboard(judged, human=votes)
     """
     features = FEATURES if control_style else ["length"] if control_length else []
-    rated, draws, judge_share = _draws(battles, human, features, samples, seed)
-    ratings, resampled = draws.estimate["model"].to_numpy(), draws.samples["model"].to_numpy()
-    gaps = ratings[:, None] - ratings
-    apart = np.array([stats.holm(row) < stats.ALPHA for row in _p_values(draws)])
-    board = _estimates(MEAN + ratings, resampled, draws.instructions["model"].to_numpy()).set_axis(rated.models)
+    rated, judge = _rated(battles, human)
+    fit, n = resample(rated, features, samples, seed, judge), len(rated.models)
+    board = _estimates(MEAN + fit.estimate, np.diag(fit.covariance), fit.instructions)[:n].set_axis(rated.models)
+    gaps = _gaps(fit, n)
+    apart = np.sign(gaps[0]) * [stats.holm(row) < stats.ALPHA for row in _t_test(*gaps)]
     board = board.assign(
-        rating=MEAN + ratings,
+        rating=board["estimate"],
         battles=rated.matches(),
         rank=board["estimate"].round(3).rank(method="min", ascending=False).astype(int),
-        best_rank=1 + (apart & (gaps < 0)).sum(axis=1),
-        worst_rank=len(ratings) - (apart & (gaps > 0)).sum(axis=1),
+        best_rank=1 + (apart < 0).sum(axis=1),
+        worst_rank=n - (apart > 0).sum(axis=1),
     ).sort_values("rating", ascending=False, kind="stable")
-    if human is not None:
-        judged = outcomes(_as_battles(battles)).matches().reindex(board.index, fill_value=0)
-        board = board.assign(votes=board["battles"], battles=judged, judge_share=judge_share)
+    if judge:
+        judged = judge.matches().reindex(board.index, fill_value=0)
+        board = board.assign(votes=board["battles"], battles=judged, judge_share=fit.judge_share)
     if features:
-        board.attrs["style_effects"] = _style_effects(draws, features).to_dict("records")
+        board.attrs["style_effects"] = _style_effects(fit, features).to_dict("records")
     return board
 
 
@@ -78,30 +78,23 @@ def rating_gaps(
 
     >>> vb.describe(arena.rating_gaps(battles, "mine").head(1), items="instructions")
     """
-    rated, draws, _ = _draws(battles, human, [], samples, seed)
+    rated, judge = _rated(battles, human)
     if model not in rated.models:
         raise unknown("model", model, rated.models)
-    own, seen = rated.models.get_loc(model), draws.instructions["model"].to_numpy()
-    ratings, resampled = draws.estimate["model"].to_numpy(), draws.samples["model"].to_numpy()
-    table = _estimates(ratings[own] - ratings, resampled[:, [own]] - resampled, np.minimum(seen, seen[own]))
-    table.insert(4, "p", _p_values(draws)[own])
-    table["note"] = np.where(
-        table["n"] < FEW_INSTRUCTIONS, f"it rests on fewer than {FEW_INSTRUCTIONS} instructions", ""
-    )
-    if "verdict_ab" in rated.battles:  # a judge that reads no answer ties them all
-        tied = rated.score[(rated.a == own) | (rated.b == own)] == 0.5
-        if tied.mean() > TIES_OF_A_BLIND_JUDGE:
-            table["note"] = f"the judge gave no winner in {tied.sum():,} of its {len(tied):,} battles"
-    table.loc[table["note"] != "", ["lower", "upper", "p"]] = np.nan
+    fit, own = resample(rated, [], samples, seed, judge), rated.models.get_loc(model)
+    gaps, variance, n = (matrix[own] for matrix in _gaps(fit, len(rated.models)))
+    note = np.where(n < FEW_INSTRUCTIONS, f"it rests on fewer than {FEW_INSTRUCTIONS} instructions", "")
+    tied = rated.score[(rated.a == own) | (rated.b == own)] == 0.5
+    if "verdict_ab" in rated.battles and tied.mean() > TIES_OF_A_BLIND_JUDGE:  # a judge that reads no answer ties all
+        note = np.full(len(n), f"the judge gave no winner in {tied.sum():,} of its {len(tied):,} battles")
 
     datasets = rated.battles["dataset"].dropna().unique() if "dataset" in rated.battles else []
     where = str(datasets[0]) if len(datasets) == 1 else ""
-    if (instruction_codes(rated.battles) < 0).any():
+    if fit.has_lone_battles:
         where = f"{where or 'these battles'} (assuming that no two battles share a prompt)"
-    table = pd.DataFrame({"model": model, "baseline": rated.models, "dataset": where}).join(table).drop(own)
-    return stats.with_verdicts(
-        table.sort_values("estimate", kind="stable", ignore_index=True).assign(comparisons=len(table))
-    )
+    names = pd.DataFrame({"model": model, "baseline": rated.models, "dataset": where})
+    table = names.join(_tested(gaps, variance, n, note)).drop(own).assign(comparisons=len(names) - 1)
+    return table.sort_values("estimate", kind="stable", ignore_index=True)
 
 
 def plot_leaderboard(board: pd.DataFrame, *, highlight: Collection[str] = (), ax: Axes | None = None) -> Figure:
@@ -114,9 +107,7 @@ def plot_leaderboard(board: pd.DataFrame, *, highlight: Collection[str] = (), ax
         raise unknown("model", absent[0], board.index)
     shown = board[(np.arange(len(board)) < MOST_ROWS) | board.index.isin(chosen)]
     ax = ax or theme.subplots(figsize=(7, 0.9 + 0.2 * max(len(shown), 3)))[1]
-    usual, accent = (theme.cycle() * 2)[:2]
-    colours = [accent if model in chosen else usual for model in shown.index]
-    rows = range(len(shown))
+    rows, colours = range(len(shown)), [theme.PALETTE[model in chosen] for model in shown.index]
     ax.hlines(rows, shown["lower"], shown["upper"], colours)
     ax.scatter(shown["rating"], rows, 28, colours, zorder=3)
     ax.set_yticks(rows, map(str, shown.index), parse_math=False)
@@ -132,51 +123,50 @@ def plot_leaderboard(board: pd.DataFrame, *, highlight: Collection[str] = (), ax
     return ax.figure.figure  # type: ignore[return-value]
 
 
-def _as_battles(table: pd.DataFrame) -> pd.DataFrame:
-    return score_battles(table) if "model_a" not in table and "model" in table else table
+def _rated(battles: pd.DataFrame, human: pd.DataFrame | None) -> tuple[Outcomes, Outcomes | None]:
+    """The battles that give the ratings, and those of a judge that helps."""
+    battles = score_battles(battles) if "model_a" not in battles and "model" in battles else battles
+    if human is None:
+        return outcomes(one_version(battles)), None
+    judge = outcomes(by_pair(battles))
+    people = outcomes(on_same_answers(by_pair(human), judge.battles), "The votes")
+    if len(unvoted := judge.models.difference(people.models)):
+        warnings.warn(f"{listed(unvoted)}: left out, since with no vote the judge's bias is unknown.", stacklevel=3)
+    return people, judge
 
 
-def _draws(
-    battles: pd.DataFrame, human: pd.DataFrame | None, features: list[str], samples: int, seed: int
-) -> tuple[Outcomes, Draws, float]:
-    if samples < 2:
-        raise InputError(f"samples is {samples}. An interval needs many bootstrap samples, such as 1000.")
-    if human is not None:
-        return corrected(_as_battles(battles), human, features, samples, seed)
-    o = outcomes(_as_battles(battles))
-    covariates = identifiable(o, advantages(o.battles, features))
-    return o, resample(o, instruction_codes(o.battles), covariates, samples, seed), 0.0
+def _gaps(fit: Fit, models: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each two models: their gap, its variance, and the fewer of their instructions."""
+    ratings, covariance, n = fit.estimate[:models], fit.covariance[:models, :models], fit.instructions[:models]
+    variance = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
+    np.fill_diagonal(variance, np.nan)
+    return ratings[:, None] - ratings, variance.clip(0), np.minimum(n[:, None], n)
 
 
-def _estimates(estimate: np.ndarray, samples: np.ndarray, n: np.ndarray) -> pd.DataFrame:
+def _style_effects(fit: Fit, features: list[str]) -> pd.DataFrame:
+    every = pd.DataFrame({"effect": fit.estimate, "variance": np.diag(fit.covariance), "n": fit.instructions})
+    known = every.tail(len(fit.features)).set_axis(fit.features).reindex(features)
+    scale, n = np.where(known.index == "length", TWICE_AS_LONG, 1), known["n"].fillna(0).to_numpy(int)
+    note = np.where(n < FEW_INSTRUCTIONS, "too few answers of one model vary in that", "")
+    return _tested(scale * known["effect"], scale**2 * known["variance"], n, note).reset_index(names="feature")
+
+
+def _estimates(estimate: np.ndarray, variance: np.ndarray, n: np.ndarray) -> pd.DataFrame:
     """Symmetric, like the tests. On few battles a fit lies too far out, so percentiles cover as little as 90%."""
-    margin = Z * samples.std(axis=0, ddof=1)
+    margin = Z * np.sqrt(variance)
     interval = {"lower": estimate - margin, "upper": estimate + margin}
     return pd.DataFrame({"estimate": estimate, **interval, "n": n, "unit": "Elo"})
 
 
-def _p_values(draws: Draws) -> np.ndarray:
-    """Of each two models' gap, by Student's t on the fewer of their instructions. A model against itself has none."""
-    ratings, covariance = draws.estimate["model"].to_numpy(), np.cov(draws.samples["model"].to_numpy().T)
-    variance = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
-    np.fill_diagonal(variance, np.nan)
-    seen = draws.instructions["model"].to_numpy()
-    return _t_test(ratings[:, None] - ratings, variance, np.minimum(seen[:, None], seen))
+def _tested(estimate: np.ndarray, variance: np.ndarray, n: np.ndarray, note: np.ndarray) -> pd.DataFrame:
+    """Estimates with verdicts. One with a `note` gets no interval."""
+    variance = np.where(note == "", variance, np.nan)
+    table = _estimates(estimate, variance, n).assign(note=note)
+    table.insert(4, "p", _t_test(estimate, variance, n))
+    return stats.with_verdicts(table)
 
 
 def _t_test(estimate: np.ndarray, variance: np.ndarray, instructions: np.ndarray) -> np.ndarray:
     dof = np.maximum(instructions, FEW_INSTRUCTIONS) - 1
     stderr = np.sqrt(np.maximum(variance, 1e-6)) * Z / t_quantile(dof)  # the draws are already widened to t
     return 2 * stdtr(dof, -np.abs(estimate) / stderr)
-
-
-def _style_effects(draws: Draws, features: list[str]) -> pd.DataFrame:
-    names = pd.MultiIndex.from_product([["style"], features])
-    scale = np.where(np.array(features) == "length", TWICE_AS_LONG, 1)
-    effects, samples = scale * draws.estimate.reindex(names), scale * draws.samples.reindex(columns=names).to_numpy()
-    table = _estimates(effects.to_numpy(), samples, draws.instructions.reindex(names, fill_value=0).to_numpy())
-    table.insert(4, "p", _t_test(effects.to_numpy(), samples.var(axis=0, ddof=1), table["n"].to_numpy()))
-    table["note"] = np.where(table["n"] < FEW_INSTRUCTIONS, "too few answers of one model vary in that", "")
-    table.loc[table["note"] != "", ["lower", "upper", "p"]] = np.nan
-    table.insert(0, "feature", features)
-    return stats.with_verdicts(table)

@@ -2,134 +2,104 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from vlmbook.arena.battles import PAIR, REFERENCE, by_pair, outcomes
+from vlmbook.arena.battles import PAIR, REFERENCE, answers_in, by_pair, one_version, outcomes
 from vlmbook.arena.bradley_terry import BradleyTerry
 from vlmbook.arena.tasks import match_tasks
 from vlmbook.errors import InputError, unknown
 
 
 def paper_schedule(
-    answers: pd.DataFrame, newcomer: str, *, reference_battles: int = 150, field_battles: int = 0, seed: int = 0
+    answers: pd.DataFrame, newcomer: str, *, reference_battles: int = 150, seed: int = 0
 ) -> pd.DataFrame:
-    """VisIT-Bench's: one random opponent on each task, and `reference_battles` more against the reference.
-
-    `field_battles` adds random battles among the other models, which rates them better.
-    """
-    rivals = _rivals(answers, newcomer).sample(frac=1, random_state=seed)
+    """VisIT-Bench's: one random opponent on each task, and `reference_battles` more against the reference."""
+    rivals = _rivals(answers, newcomer, seed)
     is_reference = rivals["model"] == REFERENCE
     chosen = pd.concat([rivals[is_reference].head(reference_battles), rivals[~is_reference].drop_duplicates("task")])
-    own = _schedule(chosen["task"].tolist(), [newcomer] * len(chosen), chosen["model"].tolist(), seed)
-    field = random_schedule(answers[answers["model"] != newcomer], field_battles, seed=seed)
-    return pd.concat([own, field], ignore_index=True)
+    return _schedule(newcomer, chosen.to_numpy().tolist(), seed)
 
 
-def random_schedule(answers: pd.DataFrame, n: int, *, seed: int = 0) -> pd.DataFrame:
-    """Up to `n` distinct battles between random pairs, spread evenly over the tasks. It rates a whole field."""
-    entries = _entries(answers)
-    pairs = entries.merge(entries, on="task").query("model_x < model_y").sample(frac=1, random_state=seed)
-    pairs = pairs.iloc[np.argsort(pairs.groupby("task").cumcount().to_numpy(), kind="stable")[:n]]
-    return _schedule(pairs["task"].tolist(), pairs["model_x"].tolist(), pairs["model_y"].tolist(), seed)
-
-
-def next_battles(
-    battles: pd.DataFrame | None, answers: pd.DataFrame, newcomer: str, n: int, *, seed: int = 0
-) -> pd.DataFrame:
+def next_battles(battles: pd.DataFrame, answers: pd.DataFrame, newcomer: str, n: int, *, seed: int = 0) -> pd.DataFrame:
     """The `n` battles that narrow the newcomer's interval most, given the `battles` judged so far.
 
     Each in turn takes the opponent that most reduces the variance of the newcomer's rating, which favours one that is
     close to it and well measured, and a task that the newcomer has played least. Judge them, then ask again.
     """
-    rivals = _rivals(answers, newcomer).sample(frac=1, random_state=seed)
-    models = pd.Index(sorted({newcomer, *rivals["model"]}))
-    played: list[tuple[str, str]] = []
-    if battles is not None and "task" in battles:
-        for own, other in (("model_a", "model_b"), ("model_b", "model_a")):
-            played += battles.loc[battles[own] == newcomer, ["task", other]].itertuples(index=False, name=None)
-    uses, taken = Counter(task for task, _ in played), set(played)
-    open_tasks: list[list[str]] = [[] for _ in models]
-    for task, name, position in zip(rivals["task"], rivals["model"], models.get_indexer(rivals["model"]), strict=True):
-        if (task, name) not in taken:
-            open_tasks[position].append(task)
+    own = battles[(battles["model_a"] == newcomer) | (battles["model_b"] == newcomer)]
+    uses = Counter(own["task"])
+    taken = set(zip(own["task"], own["model_a"].mask(own["model_a"] == newcomer, own["model_b"]), strict=True))
+    rivals = _rivals(answers, newcomer, seed).groupby("model")["task"]
+    open_tasks = {rival: [task for task in tasks if (task, rival) not in taken] for rival, tasks in rivals}
 
-    me = models.get_loc(newcomer)
-    strength, covariance = _belief(battles, models)
-    worth = expit(strength[me] - strength) * expit(strength - strength[me])  # a battle's Fisher information
-    tasks: list[str] = []
-    opponents: list[str] = []
-    while len(tasks) < n and any(open_tasks):
-        gaps = covariance[:, [me]] - covariance  # column j: each strength's covariance with (mine - j's)
-        gain = worth / (1 + worth * (gaps[me] - np.diag(gaps)))
-        narrowing = gain * (gaps[me] - gaps.mean(axis=0)) ** 2
-        best = int(np.argmax(np.where(list(map(bool, open_tasks)), narrowing, -1)))
-        covariance -= gain[best] * np.outer(gaps[:, best], gaps[:, best])
-        task = min(open_tasks[best], key=uses.__getitem__)
-        open_tasks[best].remove(task)
+    strength, covariance = _belief(battles, [newcomer, *open_tasks])
+    chosen: list[tuple[str, str]] = []
+    while len(chosen) < n and (meetings := [(newcomer, rival) for rival, tasks in open_tasks.items() if tasks]):
+        gains = _gains(strength, covariance, meetings)
+        best = np.abs(gains[0] - gains.mean(axis=0)).argmax()
+        covariance -= np.outer(gains[:, best], gains[:, best])
+        _, rival = meetings[best]
+        task = min(open_tasks[rival], key=uses.__getitem__)
+        open_tasks[rival].remove(task)
         uses[task] += 1
-        tasks.append(task)
-        opponents.append(models[best])
-    return _schedule(tasks, [newcomer] * len(tasks), opponents, seed + len(played))
+        chosen.append((task, rival))
+    return _schedule(newcomer, chosen, seed + len(own))
 
 
-def most_telling_pair(battles: pd.DataFrame, meetings: pd.MultiIndex) -> tuple[str, str]:
+def most_telling_pair(battles: pd.DataFrame, meetings: Sequence[tuple[str, str]]) -> tuple[str, str]:
     """Of these pairs of models, the one whose next battle most reduces the sum of all ratings' variances."""
-    models = meetings.unique(0).union(meetings.unique(1))
-    strength, covariance = _belief(battles, models)
-    one, other = (models.get_indexer(meetings.get_level_values(level)) for level in (0, 1))
-    worth = expit(strength[one] - strength[other]) * expit(strength[other] - strength[one])
-    with_gap = covariance[:, one] - covariance[:, other]  # each strength's covariance with each pair's gap
-    gap_variance = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
-    narrowing = worth / (1 + worth * gap_variance) * with_gap.var(axis=0)
-    return meetings[np.argmax(narrowing)]
+    strength, covariance = _belief(battles, sorted({model for pair in meetings for model in pair}))
+    return meetings[_gains(strength, covariance, meetings).var(axis=0).argmax()]
 
 
 def voted_pairs(votes: pd.DataFrame, tasks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The schedule and the answers that put a judge to the pairs that people voted on, to test it against them."""
     if not {"image", "answer_a", "answer_b"} <= set(votes):
         raise InputError("To judge voted pairs again, the votes need the columns image, answer_a and answer_b.")
-    pairs = by_pair(votes).drop_duplicates(PAIR)
+    pairs = by_pair(one_version(votes)).drop_duplicates(PAIR)
     pairs = pairs.assign(task=match_tasks(pairs["image"], pairs["instruction"], tasks))
     if (absent := ~pairs["task"].isin(tasks["task"])).any():
         warnings.warn(f"{absent.sum()} of {len(pairs)} pairs are on none of the tasks, and are left out.", stacklevel=2)
-    pairs = pairs[~absent]
-    answers = pd.concat(pairs.assign(model=pairs[f"model_{side}"], answer=pairs[f"answer_{side}"]) for side in "ab")
-    return pairs[["task", "model_a", "model_b"]], answers[["model", "task", "answer"]]
+    return pairs.loc[~absent, ["task", "model_a", "model_b"]], answers_in(pairs[~absent])[["model", "task", "answer"]]
 
 
-def _belief(battles: pd.DataFrame | None, models: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+def _belief(battles: pd.DataFrame, models: list[str]) -> tuple[pd.Series, np.ndarray]:
     """The models' strengths and their covariance. Each starts with one tie against a common, imaginary opponent."""
-    columns = ["model_a", "model_b", "winner", "weight"]
-    judged = [] if battles is None else [battles.filter(columns).dropna(subset="winner")]
-    everyone = sorted(set(models).union(*(each[side].unique() for each in judged for side in columns[:2])))
-    o = outcomes(pd.concat([pd.DataFrame({"model_a": everyone, "model_b": "(prior)", "winner": "tie"}), *judged]))
+    judged = battles.reindex(columns=["model_a", "model_b", "winner"]).dropna()
+    prior = pd.DataFrame({"model_a": sorted({*models, *judged["model_a"], *judged["model_b"]}), "model_b": "(prior)"})
+    o = outcomes(pd.concat([prior.assign(winner="tie"), judged]))
     model, kept = BradleyTerry(o, np.full(len(o.a), -1)), o.models.get_indexer(models)
-    return model.parameters[kept], model.covariance[np.ix_(kept, kept)]
+    return pd.Series(model.parameters[kept], models), model.covariance[np.ix_(kept, kept)]
 
 
-def _entries(answers: pd.DataFrame) -> pd.DataFrame:
-    return answers.loc[answers["task"] != "", ["task", "model"]].drop_duplicates().sort_values(["task", "model"])
+def _gains(strength: pd.Series, covariance: np.ndarray, meetings: Sequence[tuple[str, str]]) -> np.ndarray:
+    """A column for each meeting. One more battle there takes that column's outer product off the covariance."""
+    one, other = (strength.index.get_indexer(list(side)) for side in zip(*meetings, strict=True))
+    chance = expit(strength.to_numpy()[one] - strength.to_numpy()[other])
+    gap_variance = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
+    return (covariance[:, one] - covariance[:, other]) / np.sqrt(gap_variance + 1 / (chance * (1 - chance)))
 
 
-def _rivals(answers: pd.DataFrame, newcomer: str) -> pd.DataFrame:
-    entries = _entries(answers)
+def _rivals(answers: pd.DataFrame, newcomer: str, seed: int) -> pd.DataFrame:
+    """Each `task` of the newcomer with each other `model` that answered it, in random order."""
+    entries = answers.loc[answers["task"] != "", ["task", "model"]].drop_duplicates().sort_values(["task", "model"])
     own = entries["model"] == newcomer
     if not own.any():
         raise unknown("newcomer", newcomer, entries["model"].unique())
     rivals = entries[~own & entries["task"].isin(entries["task"][own])]
     if rivals.empty:
         raise InputError(f"No other model answered a task that {newcomer!r} answered. Add answers for it to meet.")
-    return rivals
+    return rivals.sample(frac=1, random_state=seed)
 
 
-def _schedule(tasks: list[str], ones: list[str], others: list[str], seed: int) -> pd.DataFrame:
-    """Sides alternate within each pair of models, from a random start, so that a judge's taste for one cancels."""
-    table = pd.DataFrame({"task": tasks, "model_a": ones, "model_b": others}, dtype=str)
-    pairs = table.groupby(["model_a", "model_b"])
-    start = np.random.default_rng(seed).integers(2, size=pairs.ngroups)
-    swap = (pairs.cumcount().to_numpy() + start[pairs.ngroup().to_numpy(int)]) % 2 == 1
-    table.loc[swap, ["model_a", "model_b"]] = table.loc[swap, ["model_b", "model_a"]].to_numpy()
-    return table
+def _schedule(newcomer: str, chosen: Sequence[tuple[str, str]], seed: int) -> pd.DataFrame:
+    """Sides alternate against each rival, from a random start, so that a judge's taste for one side cancels."""
+    table = pd.DataFrame(chosen, columns=["task", "rival"], dtype=str)
+    rivals, rival = table.groupby("rival"), table["rival"]
+    start = np.random.default_rng(seed).integers(2, size=rivals.ngroups)
+    swap = (rivals.cumcount().to_numpy() + start[rivals.ngroup().to_numpy(int)]) % 2 == 1
+    return table[["task"]].assign(model_a=rival.where(swap, newcomer), model_b=rival.mask(swap, newcomer))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from vlmbook.arena.battles import by_pair
+from vlmbook.arena.battles import answers_in, by_pair, one_version
 from vlmbook.arena.judging import NOT_ORDERS, conversation
 from vlmbook.data.results import stamp
 from vlmbook.errors import InputError, Unreachable, unknown
@@ -87,8 +87,7 @@ def score_answers(
     if isinstance(metric, str) and metric not in (*METRICS, "BERTScore"):
         raise unknown("metric", metric, [*METRICS, "BERTScore"])
     if {"answer_a", "answer_b"} <= set(answers):
-        rows = by_pair(answers)
-        answers = pd.concat(rows.assign(model=rows[f"model_{side}"], answer=rows[f"answer_{side}"]) for side in "ab")
+        answers = answers_in(by_pair(one_version(answers)))
     elif "answer" not in answers:
         raise InputError("Text metrics need the answers. Add the column answer, or to battles answer_a and answer_b.")
     answers = answers.assign(image=answers.get("image", answers.get("task", "")))

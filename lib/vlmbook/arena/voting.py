@@ -1,9 +1,10 @@
-"""Collect people's votes in a file: which pair a rater sees next, and each vote on disk before that.
+"""Collect people's votes: which pair a rater sees next, the widget that shows it, and each vote on disk before that.
 
 The file is JSON Lines, with a battle on each line, and `read_battles` reads it. Raters share it under a lock.
 A vote belongs to the two answers that were seen, so one file can hold the votes of several studies.
 """
 
+import base64
 import errno
 import io
 import json
@@ -11,37 +12,58 @@ import os
 import re
 import warnings
 import zlib
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
+import anywidget
+import ipywidgets
 import numpy as np
 import pandas as pd
+import traitlets
 from filelock import FileLock
 
 from vlmbook import data
 from vlmbook.arena.battle_files import read_battles
-from vlmbook.arena.battles import ANSWERS, PAIR, by_pair
+from vlmbook.arena.battles import by_pair
 from vlmbook.arena.schedules import most_telling_pair
+from vlmbook.arena.tasks import items, with_image_files
 from vlmbook.data.files import PathLike
 from vlmbook.data.results import stamp
 from vlmbook.data.tables import refuse
+from vlmbook.display import render
+from vlmbook.display.cards import Card, Text
 from vlmbook.errors import InputError, StorageError, unknown
+from vlmbook.progress import headless
 
 CHOICES = ("a", "b", "tie", "skip")
-KEPT = ["instruction", "prompt", "image", "family"]
 _SIDES = ["model_a", "model_b", "answer_a", "answer_b"]
+_SHOWN = ["instruction", "prompt", "image", "family", *_SIDES]
+_RECORDED = {"instruction", *_SIDES, "winner", "rater", "selection"}
 _START = b'{"instruction"'  # of every line
-_SEEN = [*PAIR, *ANSWERS]
+_PICTURE_PIXELS = 1024  # enough to read a sign or a chart
 
 
-@dataclass(frozen=True)
-class Ballot:
+class Ballot(NamedTuple):
     """Two answers in the order in which they are shown. `selection` is "random", "active" or "repeat"."""
 
     battle: dict[str, str]
     selection: str
+
+
+class _Pair(NamedTuple):
+    """What makes two ballots the same, whichever answer came first."""
+
+    task: tuple[str, str]
+    models: tuple[str, str]
+    answers: tuple[str, str]
+
+
+def _pair(battle: dict[str, str]) -> _Pair:
+    (one, said), (other, reply) = sorted((battle[f"model_{side}"], battle[f"answer_{side}"].strip()) for side in "ab")
+    return _Pair((battle["instruction"], battle.get("image", "")), (one, other), (said, reply))
 
 
 class BallotBox:
@@ -71,34 +93,36 @@ class BallotBox:
         self.shares = {"random": random_share, "repeat": repeat_share}
         self.shares["active"] = max(0, 1 - random_share - repeat_share)
         self.pairs = _pool(pairs)
+        self._study = f"pairs {zlib.crc32(json.dumps(sorted(self.pairs)).encode()):08x}"
         self._rng = np.random.default_rng([seed, zlib.crc32(self.rater.encode()), len(self._read())])
         self._lock = FileLock(self.path.with_name(f".{self.path.name}.lock"))
 
     def next(self) -> Ballot | None:
         """A pair that this rater has not seen, or None when there is none."""
-        votes = self._records()
-        mine = self._among(votes[votes["rater"] == self.rater])
-        voted = self._among(votes[votes["winner"] != ""])
-        fresh, seen_by_others = self.pairs[~mine & ~voted], self.pairs[~mine & voted]
+        records = self._records().values()
+        votes = [record for record in records if record["winner"]]
+        mine = {_pair(record) for record in records if record["rater"] == self.rater}
+        voted, unseen = set(map(_pair, votes)), [pair for pair in self.pairs if pair not in mine]
+        fresh, repeats = [pair for pair in unseen if pair not in voted], [pair for pair in unseen if pair in voted]
         selection = str(self._rng.choice(list(self.shares), p=list(self.shares.values())))
-        if fresh.empty or (selection == "repeat" and len(seen_by_others)):
-            selection, offered = "repeat", seen_by_others
+        if not fresh or (selection == "repeat" and repeats):
+            selection, offered = "repeat", repeats
         elif selection == "active":
-            offered = self._most_telling(fresh, votes[votes["winner"] != ""])
+            offered = _most_telling(fresh, votes)
         else:
             selection, offered = "random", fresh
-        if offered.empty:
+        if not offered:
             return None
-        row = offered.iloc[self._rng.integers(len(offered))]
+        battle = self.pairs[offered[self._rng.integers(len(offered))]]
         sides = _SIDES if self._rng.random() < 0.5 else ["model_b", "model_a", "answer_b", "answer_a"]
-        return Ballot(row.filter(KEPT).to_dict() | dict(zip(_SIDES, row[sides], strict=True)), selection)
+        return Ballot(battle | {name: battle[side] for name, side in zip(_SIDES, sides, strict=True)}, selection)
 
     def cast(self, ballot: Ballot, choice: str) -> None:
         """Write "a", "b", "tie" or "skip" to disk."""
         if choice not in CHOICES:
             raise unknown("choice", choice, CHOICES)
         result = {"winner": "", "failure": "the rater skipped it"} if choice == "skip" else {"winner": choice}
-        about = {"judge": "human", "rater": self.rater, "selection": ballot.selection}
+        about = {"judge": "human", "rater": self.rater, "selection": ballot.selection, "study": self._study}
         line = json.dumps(ballot.battle | result | about | {"time": datetime.now(UTC).isoformat(timespec="seconds")})
         try:
             with self._lock, self.path.open("a+b", buffering=0) as file:
@@ -115,60 +139,54 @@ class BallotBox:
     def undo(self) -> Ballot | None:
         """Take back this rater's last vote or skip on these pairs, and return its ballot."""
         with self._lock:
-            votes = self._records()
-            own = votes[votes["rater"] == self.rater]
-            if own.empty:
+            own = [(span, record) for span, record in self._records().items() if record["rater"] == self.rater]
+            if not own:
                 return None
-            line = own.index[-1]
+            (start, end), last = own[-1]
             with self.path.open("r+b", buffering=0) as file:  # blanked in place, so links and the owner stay
-                file.seek(line.left)
-                file.write(b" " * line.length)
+                file.seek(start)
+                file.write(b" " * (end - start))
                 os.fsync(file.fileno())
-        return Ballot(own.iloc[-1].filter([*KEPT, *_SIDES]).dropna().to_dict(), own["selection"].iloc[-1])
+        return Ballot({name: last[name] for name in _SHOWN if name in last}, last["selection"])
 
     def progress(self) -> tuple[int, int]:
         """How many votes on these pairs this rater has cast, and how many everyone has."""
-        raters = self._records().query("winner != ''")["rater"]
-        return int((raters == self.rater).sum()), len(raters)
+        raters = [record["rater"] for record in self._records().values() if record["winner"]]
+        return raters.count(self.rater), len(raters)
 
     def votes(self) -> pd.DataFrame | None:
         """Everyone's votes on these pairs as `read_battles` gives them, or None before the first."""
-        votes = self._records().query("winner != ''").drop(columns=["one", "other", *ANSWERS])
+        votes = pd.DataFrame([record for record in self._records().values() if record["winner"]])
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the pairs have given theirs
-            return stamp(read_battles(votes), self.path) if len(votes) else None
+            return stamp(read_battles(votes.assign(study=self._study)), self.path) if len(votes) else None
 
-    def _read(self) -> dict[pd.Interval, dict[str, str]]:
+    def _read(self) -> dict[tuple[int, int], dict[str, str]]:
         """Each vote in the file, by the span of its bytes."""
         lines = list(re.finditer(rb"\S[^\r\n]*", self.path.read_bytes() if self.path.exists() else b""))
         if lines and lines[-1].end() == lines[-1].endpos and not _is_whole(lines[-1][0]):
             lines.pop()
         with suppress(ValueError):
-            records = {pd.Interval(*line.span()): json.loads(line[0]) for line in lines}
-            if all(isinstance(each, dict) and {"rater", "selection"} <= each.keys() for each in records.values()):
+            records = {line.span(): json.loads(line[0]) for line in lines}
+            if all(isinstance(each, dict) and each.keys() >= _RECORDED for each in records.values()):
                 return records
         raise InputError(f"{self.path} holds something other than collected votes. Choose another file.")
 
-    def _records(self) -> pd.DataFrame:
-        """The votes and skips on these pairs' own answers."""
-        records = self._read()
-        votes = pd.DataFrame(list(records.values()), list(records), dtype=object)
-        if votes.empty:
-            return pd.DataFrame(columns=[*_SEEN, *_SIDES, "winner", "rater"], dtype=object)
-        votes = votes.assign(**by_pair(votes.filter([*KEPT, *_SIDES]).assign(winner="tie"))[_SEEN])
-        ours = self.pairs.reindex(pd.MultiIndex.from_frame(votes[_SEEN])).set_axis(votes.index)
-        shown, asked = (data.texts(table.reindex(columns=["prompt"])["prompt"]) for table in (votes, ours))
-        return votes[ours["model_a"].notna() & ((shown == asked) | (shown == "") | (asked == ""))]
+    def _records(self) -> dict[tuple[int, int], dict[str, str]]:
+        """The votes and skips on these pairs' own questions and answers."""
 
-    def _among(self, votes: pd.DataFrame) -> np.ndarray:
-        return self.pairs.index.isin(pd.MultiIndex.from_frame(votes[_SEEN]))
+        def is_ours(record: dict[str, str]) -> bool:
+            battle = self.pairs.get(_pair(record))
+            return battle is not None and len({record.get("prompt"), battle.get("prompt")} - {None, ""}) < 2
 
-    def _most_telling(self, fresh: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
-        """The fresh pairs of the two most telling models, on the instructions with fewest votes."""
-        meetings = fresh.index.droplevel(["instruction", "image", *ANSWERS])
-        theirs = fresh[meetings.isin([most_telling_pair(votes.reset_index(drop=True), meetings.unique())])]
-        cast = votes.groupby(["instruction", "image"]).size()
-        uses = cast.reindex(theirs.index.droplevel(["one", "other", *ANSWERS]), fill_value=0).to_numpy()
-        return theirs[uses == uses.min()]
+        return {span: record for span, record in self._read().items() if is_ours(record)}
+
+
+def _most_telling(fresh: list[_Pair], votes: list[dict[str, str]]) -> list[_Pair]:
+    """The fresh pairs of the two most telling models, on the instructions with fewest votes."""
+    models = most_telling_pair(pd.DataFrame(votes), list(dict.fromkeys(pair.models for pair in fresh)))
+    theirs, uses = [pair for pair in fresh if pair.models == models], Counter(_pair(vote).task for vote in votes)
+    fewest = min(uses[pair.task] for pair in theirs)
+    return [pair for pair in theirs if uses[pair.task] == fewest]
 
 
 def _is_whole(last_line: bytes) -> bool:
@@ -189,13 +207,96 @@ def _end_last_line(file: io.FileIO) -> None:
         file.write(b"\n")
 
 
-def _pool(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each distinct pair once, indexed by its task, its models and their answers."""
+def _pool(pairs: pd.DataFrame) -> dict[_Pair, dict[str, str]]:
+    """Each distinct pair once, with what a vote records of it."""
     if absent := [column for column in ["instruction", *_SIDES] if column not in pairs]:
         raise data.missing_columns(pairs, "The table of pairs", absent, "Raters need both answers to read.")
     refuse(pairs, pairs["answer_a"].isna() | pairs["answer_b"].isna(), "The pairs", "an answer is missing.")
     if "prompt" not in pairs:
         pairs = pairs.rename(columns={"question": "prompt"})
-    pool = by_pair(pairs.filter([*KEPT, *_SIDES]).assign(winner="tie")).drop_duplicates(_SEEN)
-    index = pd.MultiIndex.from_frame(pool[_SEEN].astype(str))
-    return pool.filter([*KEPT, *_SIDES]).astype(object).fillna("").map(str).set_axis(index)
+    checked = by_pair(pairs.filter(_SHOWN).assign(winner="tie")).filter(_SHOWN)
+    return {_pair(battle): battle for battle in checked.astype(object).fillna("").map(str).to_dict("records")}
+
+
+class _Mount(anywidget.AnyWidget):
+    """Draws a booth. anywidget ignores the kernel for good after a slow start, so the state lives in a plain widget."""
+
+    _esm, _css = Path(__file__).with_suffix(".js"), Path(__file__).with_suffix(".css")
+    booth = anywidget.WidgetTrait().tag(sync=True)
+
+
+class Booth(ipywidgets.Widget):
+    """One rater's view of a `BallotBox`. The browser sends a choice with the `turn` of the page that it was made on."""
+
+    page = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, box: BallotBox, image_dir: PathLike | None = None, goal: int = 100) -> None:
+        super().__init__()
+        self.box, self.image_dir, self.goal = box, image_dir, min(goal, len(box.pairs))
+        self.ballot: Ballot | None = box.next()
+        self._show()
+        self.on_msg(lambda _widget, message, _buffers: self.choose(message["choice"], message["turn"]))
+
+    def choose(self, choice: str, turn: int) -> None:
+        """Act on "a", "b", "tie", "skip" or "undo". A second press on one page is no vote on the next."""
+        if turn != self.page["turn"]:
+            return
+        try:
+            if choice == "undo":
+                self.ballot = self.box.undo() or self.ballot
+            elif self.ballot:
+                self.box.cast(self.ballot, choice)
+                self.ballot = None
+                self.ballot = self.box.next()
+            self._show()
+        except (InputError, StorageError, OSError) as error:
+            self.page = self.page | {"turn": turn + 1, "problem": str(error)}
+
+    def _show(self) -> None:
+        own, everyones = self.box.progress()
+        page: dict[str, object] = {"turn": self.page.get("turn", 0) + 1, "open": bool(self.ballot)}
+        page |= {"done": own, "goal": self.goal}
+        page["progress"] = f"{self.box.rater}: {own:,} of {self.goal:,} votes. All raters: {everyones:,}."
+        if self.ballot:
+            battle = self.ballot.battle
+            files, notes = _pictures(battle["image"], self.image_dir)
+            unreadable = data.unreadable_images(files)
+            notes += [f"The picture {path.name} cannot be read." for path in unreadable]
+            page |= {"images": [_inline(path) for path in files if path not in unreadable], "problem": " ".join(notes)}
+            page |= {"a": battle["answer_a"], "b": battle["answer_b"]}
+            page["instruction"] = battle.get("prompt") or battle["instruction"]
+        else:
+            page["instruction"] = "You have seen every pair."
+        self.page = page
+
+
+def collect_votes(box: BallotBox, image_dir: PathLike | None = None, *, goal: int = 100) -> None:
+    """Show blind pairs of answers to vote on, by mouse or keyboard. `goal` is where the bar of progress ends.
+
+    >>> arena.collect_votes(arena.BallotBox(judged, "votes.jsonl", "Ana"), "images/")
+    """
+    booth = None if headless() else Booth(box, image_dir, goal)
+    widget, _ = (booth and _Mount(booth=booth)._repr_mimebundle_()) or ({}, {})
+    still = Card(lines=["You have seen every pair."])  # for a notebook with no kernel
+    if ballot := booth.ballot if booth else box.next():
+        files, notes = _pictures(ballot.battle["image"], image_dir)
+        question = Text(ballot.battle.get("prompt") or ballot.battle["instruction"], "Instruction")
+        sides = [Card(lines=[ballot.battle[f"answer_{side}"]], title=side.upper()) for side in "ab"]
+        still = Card(files, [question, *notes], "Run this notebook to vote", sides)
+    render.show(widget | {"text/html": still.html(), "text/plain": "Run this notebook to vote."})
+
+
+def _inline(path: Path) -> str:
+    image, buffer = data.open_image(path), io.BytesIO()
+    image.thumbnail((_PICTURE_PIXELS, _PICTURE_PIXELS))
+    image.save(buffer, "JPEG", quality=90)
+    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def _pictures(image: str, image_dir: PathLike | None) -> tuple[list[Path], list[str]]:
+    """The files of a battle's images, and for each that cannot be had, how to get it."""
+    images = items(image)
+    found = with_image_files(pd.DataFrame({"image": images}), image_dir)["files"]
+    absent = [each for each, files in zip(images, found, strict=True) if not files]
+    notes = [f"The picture {each} is not here. Put it in a folder, and set image_dir to that." for each in absent]
+    return [files[0] for files in found if files], notes
