@@ -82,6 +82,16 @@ def published() -> None:
         data.record(battles, f"{name}_battles", kind="battles", origin="published", title=ARENAS[name], credit=credit)
 
 
+def paper_ratings() -> None:
+    """Tables 3 and 4 of the paper, as the manifest restates them."""
+    manifest, columns = data.manifest("visit_bench"), ["judge", "split", "model", "elo", "matches", "win_rate", "n"]
+    tables = manifest.facts["published"]
+    rows = [(judge, split, *row) for judge in tables for split in tables[judge] for row in tables[judge][split]]
+    about = {"origin": "published", "title": "VisIT-Bench, Bitton et al. 2023", "credit": manifest.citation}
+    table = pd.DataFrame(rows, columns=columns).astype({"n": "Int64"})
+    data.record(table.assign(dataset=about["title"]), "visit_bench_ratings", kind="ratings", **about)
+
+
 def vibe_eval() -> None:
     scores = vibe_eval_scores()
     scores = scores[["model", "instruction", "score", "family"]].assign(length=scores["answer"].str.len())
@@ -169,10 +179,8 @@ def ablation() -> None:
     )
 
 
-STEPS = {
-    step.__name__: step
-    for step in (example, published, vibe_eval, vibe_eval_metrics, metrics, contents, objects, judged, ablation)
-}
+TEXTS = (example, published, paper_ratings, vibe_eval, vibe_eval_metrics, metrics, contents)
+STEPS = {step.__name__: step for step in (*TEXTS, objects, judged, ablation)}
 
 if __name__ == "__main__":
     if len(sys.argv) == 2:

@@ -193,6 +193,12 @@ def test_a_folder_gives_each_table_once_and_is_named_as_the_origin(tmp_path):
     assert origin(arena.read_battles(tmp_path / "a.csv")) == "read from a.csv"
 
 
+def test_a_file_without_weights_counts_once_beside_one_with_them(tmp_path):
+    table(*EXPECTED, weight=3).to_csv(tmp_path / "a.csv", index=False)
+    table(*EXPECTED).to_csv(tmp_path / "b.csv", index=False)
+    assert arena.read_battles(tmp_path)["weight"].tolist() == [3, 3, 3, 1, 1, 1]
+
+
 def test_a_broken_link_in_a_folder_of_battles_is_named(tmp_path):
     (tmp_path / "a.csv").write_text("instruction,model_a,model_b,winner\nWhy?,one,two,a\n")
     (tmp_path / "moved.csv").symlink_to(tmp_path / "gone.csv")

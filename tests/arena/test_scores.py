@@ -93,6 +93,15 @@ def test_differences_are_those_of_compare_with_images_and_runs():
     assert expected[3] == arena.leaderboard(scores, samples=20)["n"].max() == 10
 
 
+def test_weights_count_in_the_order_and_the_differences_as_they_do_in_the_means():
+    scores = long(common=[1] * 30 + [0] * 10, rare=[0] * 20 + [1] * 20).assign(item=lambda rows: rows["instruction"])
+    scores["sample_weight"] = ([1 / 30] * 30 + [1 / 10] * 10) * 2  # a mean over two classes
+    assert list(arena.mean_scores(scores)["mean"].items()) == [("rare", pytest.approx(2 / 3)), ("common", 0.5)]
+    columns = ["estimate", "lower", "upper", "p"]
+    expected = vb.compare(scores, "rare", "common")[columns].iloc[0].tolist()
+    assert arena.score_differences(scores).loc[("rare", "common"), columns].tolist() == pytest.approx(expected)
+
+
 def test_the_instructions_asked_for_do_separate_two_close_models():
     x, y = [1] * 15 + [0] * 10 + [1] * 75, [0] * 15 + [1] * 10 + [1] * 75
     [row] = arena.score_differences(long(x=x, y=y)).itertuples()

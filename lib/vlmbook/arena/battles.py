@@ -18,7 +18,7 @@ REFERENCE = "Human Verified GPT-4 Reference"
 SCORE = {"a": 1.0, "tie": 0.5, "b": 0.0}  # for model_a
 OTHER_SIDE = {"a": "b", "b": "a", "tie": "tie"}
 PAIR = ["instruction", "image", "one", "other"]  # two models on one task, whichever came first
-ANSWERS = ["answer_one", "answer_other"]
+ANSWERS = ["answer_a", "answer_b"]
 FEW_INSTRUCTIONS = 5
 MAX_MODELS = 2_000
 
@@ -128,7 +128,7 @@ def instruction_codes(battles: pd.DataFrame) -> np.ndarray:
         asked = _or_else(images, asked)
     elif images.max() > 0:  # too few to resample, so the result is about these images alone
         asked = _numbered(pd.Series(asked * FEW_INSTRUCTIONS + images + 1).where(asked >= 0))[0]
-    if {"answer_a", "answer_b"} <= set(battles) and ((asked < 0).any() or asked.max() + 1 == len(battles)):
+    if set(ANSWERS) <= set(battles) and ((asked < 0).any() or asked.max() + 1 == len(battles)):
         linked = _linked_by_answers(battles)
         asked = _or_else(asked, linked) if (asked < 0).any() or images.max() >= 0 else _or_else(linked, asked)
     return _or_else(given, asked)
@@ -141,21 +141,17 @@ def clusters(battles: pd.DataFrame) -> np.ndarray:
 
 
 def by_pair(battles: pd.DataFrame) -> pd.DataFrame:
-    """The battles with the columns `PAIR` and any `ANSWERS`, and the `score` of the model called `one`."""
+    """The battles with the columns `PAIR`, and the `score` of the model called `one`."""
     o = outcomes(battles)
     if "instruction" not in battles or (o.battles["instruction"].astype(object).fillna("") == "").any():
         raise InputError("Matching verdicts to votes needs the column 'instruction' filled in. Add each one's id.")
-    rows = o.battles.assign(
+    return o.battles.assign(
         image=o.battles["image"].astype(object).fillna("") if "image" in battles else "",
         judge=data.texts(o.battles["judge"]).replace("", "Judge") if "judge" in battles else "Judge",
         one=o.models[np.minimum(o.a, o.b)],
         other=o.models[np.maximum(o.a, o.b)],
         score=np.where(o.a < o.b, o.score, 1 - o.score).astype(float),
     )
-    if {"answer_a", "answer_b"} <= set(battles):
-        a, b = (data.texts(rows[f"answer_{side}"]).to_numpy() for side in "ab")
-        rows = rows.assign(answer_one=np.where(o.a < o.b, a, b), answer_other=np.where(o.a < o.b, b, a))
-    return rows
 
 
 def answers_in(battles: pd.DataFrame) -> pd.DataFrame:
@@ -168,7 +164,7 @@ def one_version(battles: pd.DataFrame) -> pd.DataFrame:
 
     Where two versions answer different instructions, nothing shows which is which, so they cannot be rated apart.
     """
-    if not {"selection", "rater", "answer_a", "answer_b"} <= set(battles):
+    if not {"selection", "rater", *ANSWERS} <= set(battles):
         return battles
     votes = battles[data.texts(battles["selection"]) != ""]
     if "study" in votes and votes["study"].notna().all() and votes["study"].nunique() == 1:

@@ -28,12 +28,13 @@ class BradleyTerry:
         n, x = len(o.models), np.zeros((len(unit), 0)) if covariates is None else covariates
         is_full = len(unit) > max(MANY_BATTLES, n * n * (int(unit.max()) + 1) / 16) and unit.min() >= 0
         first, second, x = self._count_in_a_grid(o, unit) if is_full and not x.size else self._count(o, unit, x)
-        self._design = design(first, second, x, n)
+        self._design = design(first, second, x, n).astype(np.float32)
+        self._transposed = self._design.T.tocsr()
         self._penalty = np.diag(np.r_[np.zeros(n), np.full(x.shape[1], RIDGE)])
         self._penalty[:n, :n] = 1 / n  # holds the sum of the strengths at zero, and changes no difference
 
         wins, games = self._totals(self._unit_sizes[:, None])
-        self._inverse_hessian = self._inverse(games / 4)
+        self._inverse_hessian = self._inverse(games.astype(float) / 4)
         fitted = self._newton(np.zeros((len(self._penalty), 1)), wins, games)
         p = expit(self._design @ fitted)
         self.parameters, self._inverse_hessian = fitted[:, 0], self._inverse(games * p * (1 - p))
@@ -70,7 +71,7 @@ class BradleyTerry:
 
     def _totals(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's wins and its games, for each column of weights on the units."""
-        wins, losses = np.split((self._results @ weights.astype(self._results.dtype, copy=False)).astype(float), 2)
+        wins, losses = np.split(self._results @ weights.astype(self._results.dtype, copy=False), 2)
         return wins, wins + losses
 
     def bootstrap(self, samples: int, rng: np.random.Generator) -> np.ndarray:
@@ -103,7 +104,8 @@ class BradleyTerry:
         """Step with the whole data's Hessian for as long as that converges quickly, as it does with many battles."""
         theta, last = np.repeat(self.parameters[:, None], wins.shape[1], axis=1), 4.0
         while last > TOLERANCE:
-            step = self._inverse_hessian @ self._gradient(theta, expit(self._design @ theta), wins, games)
+            p = 1 / (1 + np.exp(-(self._design @ theta.astype(wins.dtype))))  # several times quicker than `expit`
+            step = self._inverse_hessian @ self._gradient(theta, p, wins, games)
             if np.abs(step).max() > last / 2:
                 return self._newton(theta, wins, games)
             theta, last = theta + step, np.abs(step).max()
@@ -126,8 +128,8 @@ class BradleyTerry:
         step, residual = np.zeros_like(gradient), gradient
         direction = self._inverse_hessian @ residual
         error = first_error = (residual * direction).sum(axis=0)
-        while (error > 1e-6 * first_error + 1e-20).any():
-            pushed = self._design.T @ (curvature * (self._design @ direction)) + self._penalty @ direction
+        while (error > 1e-4 * first_error + 1e-20).any():
+            pushed = self._transposed @ (curvature * (self._design @ direction)) + self._penalty @ direction
             length = error / ((direction * pushed).sum(axis=0) + 1e-300)
             step, residual = step + length * direction, residual - length * pushed
             guess = self._inverse_hessian @ residual
@@ -136,10 +138,10 @@ class BradleyTerry:
         return step
 
     def _gradient(self, theta: np.ndarray, p: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
-        return self._design.T @ (wins - games * p) - self._penalty @ theta
+        return self._transposed @ (wins - games * p) - self._penalty @ theta
 
     def _inverse(self, curvature: np.ndarray) -> np.ndarray:
-        return np.linalg.inv((self._design.T @ self._design.multiply(curvature)).toarray() + self._penalty)
+        return np.linalg.inv((self._transposed @ self._design.multiply(curvature)).toarray() + self._penalty)
 
 
 def design(a: np.ndarray, b: np.ndarray, covariates: np.ndarray, models: int) -> sparse.csr_array:

@@ -103,7 +103,7 @@ def fit(o: Outcomes, units: np.ndarray, covariates: np.ndarray | None = None) ->
 def _widened(errors: np.ndarray, noise: np.ndarray, instructions: np.ndarray, models: pd.Index) -> np.ndarray:
     """A bootstrap's errors, widened for few instructions. With too few, the `noise` of independent battles is added."""
     few, n = instructions < FEW_INSTRUCTIONS, len(models)
-    flat = ~few & (np.ptp(errors, axis=0) < 1e-6)
+    flat = ~few & (np.ptp(errors, axis=0) < 1e-4)
     causes = {
         f"battles on fewer than {FEW_INSTRUCTIONS} instructions are too few to resample": models[few[:n]],
         "every instruction gives the same result, as when all battles are ties": models[flat[:n]],

@@ -52,7 +52,8 @@ def agreement(
 def rater_agreement(votes: pd.DataFrame) -> stats.Estimate:
     """How often two raters of the same pair give the same vote, a tie being one of three. `n` counts the pairs."""
     rows = by_pair(votes)
-    counts = rows.groupby([*PAIR, *rows.filter(ANSWERS), "score"]).size().unstack(fill_value=0)
+    rows["answers"] = pd.factorize(pd.Series(map(frozenset, rows.reindex(columns=ANSWERS).fillna("").to_numpy())))[0]
+    counts = rows.groupby([*PAIR, "answers", "score"]).size().unstack(fill_value=0)
     counts = counts[counts.sum(axis=1) > 1]
     if counts.empty:
         return stats.Estimate(np.nan, np.nan, np.nan)

@@ -14,7 +14,7 @@ from vlmbook.data.results import as_scores
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.stats.estimates import across_runs
 from vlmbook.stats.findings import describe
-from vlmbook.stats.scores import ITEM, scales
+from vlmbook.stats.scores import ITEM, scales, weights
 from vlmbook.stats.verbs import summarize
 
 
@@ -84,8 +84,7 @@ def mean_scores(scores: pd.DataFrame) -> pd.DataFrame:
         if left_out := rows["item"].nunique() - given["item"].nunique():
             message = f"The means leave out {left_out:,} of {rows['item'].nunique():,} items, which some model lacks."
             warnings.warn(message, stacklevel=2)
-        order = (shared.groupby("model")["score"].mean() * (-1 if scale["higher_is_better"] else 1)).sort_values()
-        means = summarize(given).set_index("model").drop(columns="dataset").loc[order.index]
+        means = summarize(given).set_index("model").drop(columns="dataset").loc[_best_first(shared, scale)]
         gaps = _differences(shared, scale)
         beats, tiers, leaders = set(gaps.index[gaps["beyond_noise"]]), [], [means.index[0]]
         for model in means.index:
@@ -128,6 +127,7 @@ def _checked(scores: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(
         instruction=rows["instruction"] if "instruction" in rows else prefix + rows["item"].astype(str),
         cluster=rows["cluster"].where(rows["cluster"] == rows.get("image", ""), prefix + rows["cluster"]),
+        sample_weight=weights(rows),
         higher_is_better=rows["higher_is_better"].ne(False) if "higher_is_better" in rows else True,
     )
 
@@ -146,22 +146,31 @@ def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=["dataset"]) if len(tables) > 1 else next(iter(tables.values()))
 
 
+def _means(rows: pd.DataFrame, by: list[str]) -> pd.Series:
+    scored = rows.dropna(subset="score")
+    sums = scored.assign(score=scored["score"] * scored["sample_weight"]).groupby(by)[["score", "sample_weight"]].sum()
+    return sums["score"] / sums["sample_weight"]
+
+
+def _best_first(rows: pd.DataFrame, scale: dict[str, object]) -> pd.Index:
+    return _means(rows, ["model"]).sort_values(ascending=not scale["higher_is_better"], kind="stable").index
+
+
 def _differences(rows: pd.DataFrame, scale: dict[str, object], first: str | None = None) -> pd.DataFrame:
-    """From one grid of the scores, since a hundred models make five thousand pairs."""
+    """As `compare` gives them, but from one grid of the scores, since a hundred models make five thousand pairs."""
     grid = rows.groupby(["item", "model"])["score"].mean().unstack()
-    cluster = pd.factorize(rows.groupby("item")["cluster"].first())[0]
-    repeats = rows["run"].nunique() > 1
-    order = grid.mean().sort_values(ascending=not scale["higher_is_better"], kind="stable").index
-    columns, gaps = {model: grid[model].to_numpy() for model in order}, {}
-    for pair in combinations(order, 2):
-        both = ~np.isnan(columns[pair[0]] + columns[pair[1]])
-        lead = (columns[pair[0]] - columns[pair[1]])[both].sum() * (1 if scale["higher_is_better"] else -1)
-        one, other = pair[::-1] if pair[1] == first or (pair[0] != first and lead < 0) else pair
-        gap = stats.paired_difference(columns[one][both], columns[other][both], cluster[both])
+    items = rows.groupby("item")[["cluster", "sample_weight"]].first()
+    cluster, weight = pd.factorize(items["cluster"])[0], items["sample_weight"].to_numpy()
+    repeats, gaps = rows["run"].nunique() > 1, {}
+    for one, other in combinations(_best_first(rows, scale).union(grid.columns, sort=False), 2):
+        both = ~np.isnan(grid[one].to_numpy() + grid[other].to_numpy())
+        share = weight[both] / weight[both].mean() if len(np.unique(weight[both])) > 1 else 1
+        gap = stats.paired_difference(*(share * grid[model].to_numpy()[both] for model in (one, other)), cluster[both])
         if repeats:
-            runs = rows[rows["item"].isin(grid.index[both])].groupby(["model", "run"])["score"].mean()
+            runs = _means(rows[rows["item"].isin(grid.index[both])], ["model", "run"])
             gap = across_runs(gap, runs.get(one, []), runs.get(other, []))
-        gaps[one, other] = gap
+        trails = gap.value < 0 if scale["higher_is_better"] else gap.value > 0
+        gaps |= {(other, one): -gap} if other == first or (one != first and trails) else {(one, other): gap}
     index = pd.MultiIndex.from_tuples(list(gaps), names=["model", "opponent"])
     table = pd.DataFrame([gap.columns() for gap in gaps.values()], index, ["estimate", "lower", "upper", "n", "p"])
     table = stats.with_verdicts(table.astype(float).astype({"n": int}).assign(**scale, comparisons=len(gaps)))
