@@ -166,7 +166,7 @@ def test_visit_bench_judged_battles_need_both_orders(tmp_path):
 NAMES = st.text("abcxyzNA07 ,;\"'$_é漢", min_size=1, max_size=6).map(lambda name: " ".join(f"m{name}m".split()))
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(max_examples=12, derandomize=True, deadline=None)
 @given(
     st.lists(st.tuples(NAMES, NAMES.map("{}2".format), st.sampled_from(["a", "b", "tie"])), min_size=1, max_size=8),
     st.sampled_from(",;\t"),

@@ -27,8 +27,8 @@ def test_vibe_eval():
     assert f"fall into {arena.mean_scores(data.recorded('vibe_eval_scores'))['tier'].max()} tiers" in PAGE
     grades = arena.public_battles("vibe_eval")
     shares = arena.agreement(grades, as_judges(grades, data.recorded("vibe_eval_metrics")), raters=1)["estimate"]["1/1"]
-    quoted = "with it {BERTScore:.0%} of the time, ROUGE-L {ROUGE-L:.0%}, BLEU-4 {BLEU-4:.0%} and length {Length:.0%}"
-    assert quoted.format_map(shares) in PAGE
+    shares = shares.drop("Upper bound for one rater")
+    assert f"with its judge {shares.min():.0%} to {shares.max():.0%} of the time" in PAGE
 
 
 def test_llmfao():
@@ -37,6 +37,6 @@ def test_llmfao():
     shares = table["estimate"]
     others = ", ".join(f"{judge} {shares[judge]:.0%}" for judge in ("BERTScore", "ROUGE-L", "GPT-4", "GPT-3.5"))
     assert f"matches them {shares['BLEU-4']:.0%} of the time, {others} and length {shares['Length']:.0%}" in PAGE
-    assert f"On the {table['pairs'].iloc[0]} LLMFAO pairs" in PAGE
+    assert f"On the {table['pairs'].iloc[0]} pairs" in PAGE
     first = arena.wins(judges).query("first and score != 0.5").groupby("judge")["score"].mean()
     assert f"first answer in {first['GPT-3.5']:.0%}" in PAGE

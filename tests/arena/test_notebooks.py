@@ -2,6 +2,7 @@
 
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 from papermill import PapermillExecutionError
@@ -86,6 +87,21 @@ def test_a_judge_is_tested_against_single_votes_and_corrected_by_them(tmp_path):
     assert out.names("finding")[0].startswith(f"my judge sides with people in {share:.1%}")
     assert "my judge chose" in out.notebook.cells[-1].outputs[0]["data"]["text/html"]
     assert out.names("figure") == ["agreement", "rank_agreement", "audit", "corrected", "audit_orders"]
+
+
+def test_a_planted_habit_is_found_in_each_order_and_no_other(tmp_path):
+    rng, n = np.random.default_rng(0), 400
+    pairs = pd.DataFrame([rng.permutation(["GPT 4", "p", "q"])[:2] for _ in range(n)], columns=["model_a", "model_b"])
+    pairs = pairs.assign(instruction=[f"q{i}" for i in range(n)], length_a=rng.permutation(n), length_b=n // 2)
+    pairs.assign(winner=rng.choice(["a", "b"], n)).to_csv(tmp_path / "votes.csv", index=False)
+    longer = np.where(pairs["length_a"] > pairs["length_b"], "a", "b")
+    hasty = rng.random(n) < 0.5  # there it picks whichever came first, and elsewhere the longer
+    orders = {"verdict_ab": np.where(hasty, "a", longer), "verdict_ba": np.where(hasty, "b", longer)}
+    pairs.assign(**orders, winner=np.where(hasty, "tie", longer)).to_csv(tmp_path / "judge.csv", index=False)
+    excess = run_notebook(22, tmp_path, until="claims", votes="votes.csv", verdicts="judge.csv").table("audit")
+    excess = excess.set_index("dataset")
+    assert excess.loc["pick the first answer", "estimate"] == pytest.approx(hasty.mean() / 2)
+    assert excess.query("verdict == 'higher'").index.tolist() == ["pick the first answer", "pick the longer"]
 
 
 def test_the_caption_ablation_is_measured_again(tmp_path, mirror):

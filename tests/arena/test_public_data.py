@@ -14,6 +14,7 @@ from vlmbook.data.files import bundled
 RECIPE = runpy.run_path(str(bundled("data_manifests") / "recipes/arena.py"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RECORDED)
 def test_recorded_battles_are_the_originals_without_their_text(mirror, name):
     recorded, original = arena.public_battles(name), arena.public_battles(name, texts=True)

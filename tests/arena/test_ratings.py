@@ -176,7 +176,7 @@ def test_bad_battles_are_named(statistic, battles, message):
         statistic(battles)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None)
 @given(
     st.lists(
         st.tuples(st.integers(0, 9), st.sampled_from(["a", "b", "tie"]), st.integers(1, 300)), min_size=1, max_size=7

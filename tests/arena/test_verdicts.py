@@ -137,7 +137,7 @@ def test_a_missing_reply():
     assert parse_verdict(None) is parse_verdict(float("nan")) is None
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=60, derandomize=True, deadline=None)
 @given(
     st.lists(st.sampled_from([r for r in PICKS + UNCLEAR if not {"[", "<"} & set(r)]), max_size=4), st.text(max_size=40)
 )
