@@ -96,7 +96,11 @@ def test_differences_are_those_of_compare_with_images_and_runs():
 def test_weights_count_in_the_order_and_the_differences_as_they_do_in_the_means():
     scores = long(common=[1] * 30 + [0] * 10, rare=[0] * 20 + [1] * 20).assign(item=lambda rows: rows["instruction"])
     scores["sample_weight"] = ([1 / 30] * 30 + [1 / 10] * 10) * 2  # a mean over two classes
-    assert list(arena.mean_scores(scores)["mean"].items()) == [("rare", pytest.approx(2 / 3)), ("common", 0.5)]
+    means = arena.mean_scores(scores)["mean"]
+    assert (list(means.index), means.tolist()) == (["rare", "common"], pytest.approx([2 / 3, 1 / 2]))
+    plain = scores.assign(dataset="plain", score=0, sample_weight=1)
+    pooled = arena.mean_scores(pd.concat([scores.assign(dataset="classes"), plain]))
+    assert pooled["mean"].tolist() == pytest.approx([1 / 3, 1 / 4])
     columns = ["estimate", "lower", "upper", "p"]
     expected = vb.compare(scores, "rare", "common")[columns].iloc[0].tolist()
     assert arena.score_differences(scores).loc[("rare", "common"), columns].tolist() == pytest.approx(expected)

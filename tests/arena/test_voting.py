@@ -148,6 +148,8 @@ def test_samples_of_one_answer_in_one_table_of_pairs_are_one_model(path):
     sampled = pd.concat([PAIRS[:2], PAIRS[:2].assign(answer_a="Another try.")])
     vote(box := arena.BallotBox(sampled, path, "Ana"), 4)
     assert len(arena.wins(box.votes())) == len(arena.wins(arena.read_battles(path))) == 8
+    as_released = arena.read_battles(path).drop(columns="study")
+    assert arena.agreement(as_released, sampled.assign(winner="a"), raters=None, against="raters")["pairs"].max() > 0
 
 
 def test_another_study_in_the_same_file_is_neither_counted_nor_undone(path):

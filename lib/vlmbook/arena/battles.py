@@ -185,16 +185,18 @@ def on_same_answers(votes: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
     """
     if not set(ANSWERS) <= set(votes) & set(judged):
         return one_version(votes)
-    read = pd.MultiIndex.from_frame(_said(judged[judged[ANSWERS].fillna("").ne("").any(axis="columns")]))
-    seen = pd.MultiIndex.from_frame(_said(votes))
-    changed = seen[seen.droplevel("answer").isin(read.droplevel("answer")) & ~seen.isin(read)].unique("model")
-    stale = (seen.isin(changed, level="model") & ~seen.isin(read)).reshape(2, -1).any(axis=0)
+    with_texts = judged[judged[ANSWERS].apply(data.texts).ne("").any(axis="columns")]
+    read, seen = (pd.MultiIndex.from_frame(_said(table)) for table in (with_texts, votes))
+    unread = ~seen.isin(read)
+    changed = seen[unread & seen.droplevel("answer").isin(read.droplevel("answer"))].unique("model")
+    stale = (unread & seen.isin(changed, level="model")).reshape(2, -1).any(axis=0)
+    one_version(votes[~stale & unread.reshape(2, -1).any(axis=0)])
     if stale.all():
         raise TooSparse("Every vote is on other answers than those that the judge read. Collect votes on these.")
     if stale.any():
         message = f"{stale.sum():,} of {len(votes):,} votes are on other answers than the judge read, and are left out."
         warnings.warn(message, stacklevel=3)
-    return one_version(votes[~stale])
+    return votes[~stale]
 
 
 def _said(battles: pd.DataFrame) -> pd.DataFrame:

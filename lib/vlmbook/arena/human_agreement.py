@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vlmbook import stats
+from vlmbook import data, stats
 from vlmbook.arena.battles import ANSWERS, FEW_INSTRUCTIONS, PAIR, by_pair, clusters, on_same_answers, outcomes
 from vlmbook.arena.fitting import fit
 from vlmbook.errors import InputError, unknown
@@ -52,7 +52,7 @@ def agreement(
 def rater_agreement(votes: pd.DataFrame) -> stats.Estimate:
     """How often two raters of the same pair give the same vote, a tie being one of three. `n` counts the pairs."""
     rows = by_pair(votes)
-    rows["answers"] = pd.factorize(pd.Series(map(frozenset, rows.reindex(columns=ANSWERS).fillna("").to_numpy())))[0]
+    rows["answers"] = pd.factorize(rows.reindex(columns=ANSWERS).apply(data.texts).apply(frozenset, axis="columns"))[0]
     counts = rows.groupby([*PAIR, "answers", "score"]).size().unstack(fill_value=0)
     counts = counts[counts.sum(axis=1) > 1]
     if counts.empty:

@@ -127,7 +127,7 @@ def _checked(scores: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(
         instruction=rows["instruction"] if "instruction" in rows else prefix + rows["item"].astype(str),
         cluster=rows["cluster"].where(rows["cluster"] == rows.get("image", ""), prefix + rows["cluster"]),
-        sample_weight=weights(rows),
+        sample_weight=weights(rows) / weights(rows).groupby(rows["dataset"]).transform("mean"),
         higher_is_better=rows["higher_is_better"].ne(False) if "higher_is_better" in rows else True,
     )
 
