@@ -6,7 +6,6 @@ import timm
 import torch
 
 from tests import tiny
-from tests.datasets.test_layouts import write_export
 from tests.notebooks import run_notebook
 from vlmbook import robustness
 
@@ -103,17 +102,6 @@ def test_the_controlled_experiment_on_own_folders(domains, classifiers, tmp_path
     means = shown.kept("source_and_size").query("dataset == 'sketches'").groupby("source").accuracy.mean()
     mixing = shown.table("mixing").set_index("baseline").estimate
     assert mixing.to_dict() == pytest.approx((means["photos+sketches"] - means[mixing.index]).to_dict())
-
-
-@pytest.mark.parametrize(
-    ("templates", "own", "other"),
-    [([], ("{}",), ("a photo of a {}",)), (None, ("{}",), None), ("my {}", ("my {}",), ("my {}",))],
-)
-def test_a_datasets_own_templates_win_unless_the_user_sets_some(tree, tmp_path, templates, own, other):
-    export = write_export(tmp_path / "pets", ["cat", "dog"], [0, 1], tree({"a.png": 1}) / "a.png")
-    experiment = robustness.load_experiment([export, "shapes_filled"], templates=templates)
-    assert [test.templates for test in experiment.tests] == [own, other]
-    assert ("`templates` replaces them" if templates else "they are used") in experiment.notes[0]
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import softmax
 
 import vlmbook as vb
+from tests.datasets.test_layouts import write_export
 from vlmbook import InputError, robustness
 from vlmbook.datasets.dataset import Category, Dataset, Example
 from vlmbook.models.conversations import Chat, ChatFailure, Reply, parts_of
@@ -72,6 +73,17 @@ def test_chunks_do_not_change_the_table(fish, oracle, monkeypatch):
 def test_a_template_needs_a_place_for_the_name(fish, oracle, templates):
     with pytest.raises(InputError, match="template needs"):
         robustness.zero_shot(oracle, fish, templates)
+
+
+@pytest.mark.parametrize(
+    ("templates", "own", "other"),
+    [([], ("{}",), ("a photo of a {}",)), (None, ("{}",), None), ("my {}", ("my {}",), ("my {}",))],
+)
+def test_a_datasets_own_templates_win_unless_the_user_sets_some(tree, tmp_path, templates, own, other):
+    export = write_export(tmp_path / "pets", ["cat", "dog"], [0, 1], tree({"a.png": 1}) / "a.png")
+    experiment = robustness.load_experiment([export, "shapes_filled"], templates=templates)
+    assert [test.templates for test in experiment.tests] == [own, other]
+    assert ("`templates` replaces them" if templates else "they are used") in experiment.notes[0]
 
 
 def test_an_unreadable_image_is_named_or_skipped_and_counted(fish, oracle, tmp_path):
