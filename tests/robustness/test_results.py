@@ -59,7 +59,7 @@ def test_any_table_reads_back(tmp_path_factory, scores, divisor, wide, dialect):
         ("model,imagenet\na,633\n", "row 2 has 633"),
         ("model,imagenet\na,-0.2\n", "row 2 has -0.2"),
         ("model,imagenet\na,good\n", "row 2.*not a number"),
-        ("model,imagenet\n,0.5\n", "row 2: the model is empty"),
+        ("model,imagenet,objectnet\n,0.5,0.4\n", r"row 2: the model is empty\. Fill it in on every row\.$"),
         ("model,imagenet\na,0.5\na,0.6\n", "row 2 and .*row 3 give a different accuracies"),
         ("model,source,imagenet\na,LAION,0.5\nb,laion.,0.6\n", "both 'LAION' and 'laion.' as a source"),
         ("model,source,dataset,acc\na,X,imagenet,0.5\na,Y,r,0.6\n", "row 3: a has a second source"),

@@ -125,7 +125,8 @@ def _read(path: Path, unit: str | None, datasets: list[str], model: list[str], l
     if table.empty:
         raise InputError(f"{path} holds no accuracy. Fill in at least one.")
     for column in ("model", "dataset"):
-        refuse(table, _text(table, column) == "", path, f"the {column} is empty. Fill it in on every row.")
+        blank = (_text(table, column) == "") & ~table.index.duplicated()  # a wide table's row stands several times
+        refuse(table, blank, path, f"the {column} is empty. Fill it in on every row.")
     if "pretrained" in table:
         table = with_tags(table)
 
