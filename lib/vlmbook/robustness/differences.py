@@ -87,7 +87,8 @@ class Differences:
                 return say(f"{opening}. Cannot tell why: {nearest}. {remedy}", False)
             elif others := table.change[table.matches & (table.change != row.change)].tolist():
                 doubt = f" The expected number also fits {listed(others, most=3)}, so check which the other run used."
-        estimate = table.loc[[row.name], "estimate":"verdict"].assign(model="that change", comparisons=len(table))
+        estimate = table.loc[[row.name], ["estimate", "lower", "upper", "n", "p", "verdict"]]
+        estimate = estimate.assign(model="that change", comparisons=len(table))
         [effect] = describe(estimate, items="images", higher="raises accuracy", lower="lowers accuracy")
         text = f"{opening}. With {row.change}, it scores {row.accuracy:.1%}. {effect[0].upper()}{effect[1:]}{doubt}"
         return say(text, effect.conclusive and not doubt)

@@ -67,7 +67,8 @@ def predict(score: Scorer, dataset: Dataset, skip_unreadable: bool, **about: str
         paths, targets, step = images.paths, images.targets, CHUNK * worker_count()
         return pd.concat(ranked(score(paths[i : i + step]), targets[i : i + step]) for i in range(0, len(paths), step))
 
-    return as_table(dataset, *on_readable(in_chunks, dataset, skip_unreadable), **about)
+    readable, ranks = on_readable(in_chunks, dataset, skip_unreadable)
+    return as_table(dataset, readable, ranks, **about)
 
 
 def on_readable(work: Callable[[Dataset], Result], dataset: Dataset, skip_unreadable: bool) -> tuple[Dataset, Result]:
