@@ -58,11 +58,3 @@ def test_one_thing_stands_for_a_list_of_it():
         assert found is one
     assert data.as_list(("a", "b")) == data.as_list(iter("ab")) == ["a", "b"]
     assert data.as_list(None) == []
-
-
-def test_rows_are_picked_by_value_or_the_choices_are_listed():
-    table = pd.DataFrame({"model": ["a", "a", "b"], "shots": [1, 2, 5]})
-    assert list(data.select(table, model="a", family=None).shots) == [1, 2]
-    assert list(data.select(table, shots=[1, 5]).model) == ["a", "b"]
-    with pytest.raises(InputError, match=r"Unknown shots 5\. Choose from: 1, 2\."):
-        data.select(table, model="a", shots=5)

@@ -2,18 +2,8 @@
 
 # The names that are not in `__all__` are for the rest of the library.
 # ruff: noqa: F401
-from vlmbook.data.cells import (
-    MAX_CAPTION_CHARS,
-    as_list,
-    clean_name,
-    header_of,
-    names,
-    numbers,
-    plain_name,
-    select,
-    texts,
-)
-from vlmbook.data.downloads import fetch, fetch_all, fetch_many, locate
+from vlmbook.data.cells import MAX_CAPTION_CHARS, as_list, clean_name, header_of, names, numbers, plain_name, texts
+from vlmbook.data.downloads import fetch, fetch_all, locate
 from vlmbook.data.files import cache_dir, file_hash, publishing, unpack
 from vlmbook.data.images import list_images, open_image, unreadable_images
 from vlmbook.data.manifests import datasets, manifest

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from vlmbook.errors import InputError, unknown
+from vlmbook.errors import InputError
 
 MAX_CAPTION_CHARS = 10_000
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—"]
@@ -31,16 +31,6 @@ def as_list(given: object) -> list[Any]:
     if isinstance(given, Iterable) and not isinstance(given, str | os.PathLike | pd.DataFrame | Mapping):
         return list(given)
     return [] if given is None else [given]
-
-
-def select(table: pd.DataFrame, /, **wanted: object) -> pd.DataFrame:
-    """The rows with these values in these columns. None keeps every row, and a value that no row has is an error."""
-    for column, values in ((column, as_list(given)) for column, given in wanted.items() if given is not None):
-        present = list(table[column].dropna().unique())
-        if absent := [value for value in values if value not in present]:
-            raise unknown(column, absent[0], map(str, present))
-        table = table[table[column].isin(values)]
-    return table
 
 
 def clean_name(name: object) -> str:

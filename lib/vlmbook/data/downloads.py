@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from functools import partial
@@ -39,18 +39,12 @@ def fetch(dataset: str, name: str) -> Path:
 
 
 def fetch_all(dataset: str, pattern: str = "*") -> dict[str, Path]:
-    """The paths of a dataset's files whose names match a shell pattern."""
+    """The paths of a dataset's files whose names match a shell pattern, downloaded a few at a time if need be."""
     about = manifest(dataset)
     if not (names := sorted(name for name in about.files if fnmatchcase(name, pattern))):
         raise InputError(f"{about.title} has no file {pattern!r} to download. {about.manual or about.layout}")
-    return fetch_many(dataset, names)
-
-
-def fetch_many(dataset: str, names: Iterable[str]) -> dict[str, Path]:
-    """The paths of some of a dataset's files, downloaded a few at a time if need be."""
-    names = list(dict.fromkeys(names))
     with ThreadPoolExecutor(AT_ONCE) as pool:  # `map` cancels the rest once one has failed
-        paths = progress(pool.map(partial(fetch, dataset), names), total=len(names), desc=dataset, unit="file")
+        paths = progress(pool.map(partial(obtain, about), names), total=len(names), desc=dataset, unit="file")
         return dict(zip(names, paths, strict=True))
 
 

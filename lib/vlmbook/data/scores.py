@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os.path import commonprefix
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from vlmbook.data.results import stamp
 from vlmbook.data.tables import Schema, missing_columns, read_table, refuse, tables_under
 from vlmbook.errors import InputError, listed
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
 Table = tuple[Path | None, pd.DataFrame]  # a file, if there is one, and its rows
 
 _IDS = ["item", "example_id", "question_id", "sample_id", "item_id", "prompt_id", "id", "uid", "index"]
@@ -36,7 +37,7 @@ _COLUMNS = {
 }
 _PICTURES = ["image", *_IMAGES, "file", "path"]
 _ITEM = {"item": [*_IDS, *_PICTURES, "instruction"]}  # of a table that describes the items
-_LABEL = {"label": ["class", "true_label", "target", "ground_truth"]}
+_LABELS = _ITEM | {"label": ["class", "true_label", "target", "ground_truth"]}
 _MEASURED = ["model", "score", "origin", "path", "image", "correct", "prediction", "confidence"]
 _SCORES = ["score", "rating", "grade", "correct", "is_correct", "hit", "accuracy"]
 _KEYS = ["model", "dataset", "item", "run"]
@@ -86,7 +87,7 @@ def _scores_in(
     sources: list[Source], score: list[str], named: dict[str, str | None], labels: PathLike | pd.DataFrame | None
 ) -> pd.DataFrame:
     wanted = list(map(plain_name, score))
-    truth = None if labels is None else read_table(labels, _ITEM | _LABEL, ["item", "label"])
+    truth = None if labels is None else read_table(labels, _LABELS, ["item", "label"])
     logs, tables = _read(sources, wanted, may_be_logs=truth is None)
     left_out: list[NoScores] = []
     plain, parts = [], []
