@@ -31,6 +31,11 @@ def test_a_useless_judge_costs_next_to_nothing(verdicts):
     assert (board["rating"] - alone["rating"]).abs().max() < 3
 
 
+def test_a_judge_of_only_the_voted_pairs_has_no_share():
+    judged = VOTES.assign(winner=np.random.default_rng(0).choice(["a", "b"], len(VOTES)))
+    assert arena.leaderboard(judged, human=VOTES, samples=100)["judge_share"].max() < 0.01
+
+
 def test_neither_sides_nor_order_matter():
     swapped = VOTES.rename(columns={"model_a": "model_b", "model_b": "model_a"})
     swapped = swapped.assign(winner=VOTES["winner"].map({"a": "b", "b": "a"}))[::-1]

@@ -199,7 +199,8 @@ def _corrected(
 
     errors, luck_errors = np.hsplit(stats.bootstrap(both_errors, len(luck), samples=samples, seed=seed), 2)
     n, votes = len(people.models), len(people.a)
-    slope = ((errors - errors.mean(axis=0)) * luck_errors)[:, :n].sum() / ((luck_errors[:, :n] ** 2).sum() + 1e-12)
+    own, lucky = (errors - errors.mean(axis=0))[:, :n], luck_errors[:, :n]
+    slope = (own * lucky).sum() / ((lucky**2).sum() + 1e-4 * (own**2).sum() + 1e-12)  # 0 if every pair has a vote
     share = float(np.clip(slope, 0, 1) * votes / (votes + PRIOR_VOTES * n))
     spread = luck_errors.std(axis=0) * stats.small_sample_factor(instructions) ** 2
     if (np.abs(luck.sum(axis=0)) > SURPRISING_LUCK * spread + 1e-6)[:n].any():
