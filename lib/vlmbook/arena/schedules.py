@@ -53,7 +53,7 @@ def next_battles(battles: pd.DataFrame, answers: pd.DataFrame, newcomer: str, n:
 def most_telling_pair(battles: pd.DataFrame, meetings: Sequence[tuple[str, str]]) -> tuple[str, str]:
     """Of these pairs of models, the one whose next battle most reduces the sum of all ratings' variances."""
     strength, covariance = _belief(battles, sorted({model for pair in meetings for model in pair}))
-    return meetings[_gains(strength, covariance, meetings).var(axis=0).argmax()]
+    return meetings[int(_gains(strength, covariance, meetings).var(axis=0).argmax())]
 
 
 def voted_pairs(votes: pd.DataFrame, tasks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

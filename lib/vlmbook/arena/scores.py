@@ -12,7 +12,7 @@ from vlmbook.arena.battles import TooSparse
 from vlmbook.arena.bradley_terry import MANY_BATTLES
 from vlmbook.data.results import as_scores
 from vlmbook.errors import InputError, listed, unknown
-from vlmbook.stats.estimates import across_runs
+from vlmbook.stats.estimates import Estimate, across_runs
 from vlmbook.stats.findings import describe
 from vlmbook.stats.scores import ITEM, scales, weights
 from vlmbook.stats.verbs import summarize
@@ -161,11 +161,13 @@ def _differences(rows: pd.DataFrame, scale: dict[str, object], first: str | None
     grid = rows.groupby(["item", "model"])["score"].mean().unstack()
     items = rows.groupby("item")[["cluster", "sample_weight"]].first()
     cluster, weight = pd.factorize(items["cluster"])[0], items["sample_weight"].to_numpy()
-    repeats, gaps = rows["run"].nunique() > 1, {}
+    repeats = rows["run"].nunique() > 1
+    gaps: dict[tuple[str, str], Estimate] = {}
     for one, other in combinations(_best_first(rows, scale).union(grid.columns, sort=False), 2):
-        both = ~np.isnan(grid[one].to_numpy() + grid[other].to_numpy())
+        a, b = grid[one].to_numpy(), grid[other].to_numpy()
+        both = ~np.isnan(a + b)
         share = weight[both] / weight[both].mean() if len(np.unique(weight[both])) > 1 else 1
-        gap = stats.paired_difference(*(share * grid[model].to_numpy()[both] for model in (one, other)), cluster[both])
+        gap = stats.paired_difference(share * a[both], share * b[both], cluster[both])
         if repeats:
             runs = _means(rows[rows["item"].isin(grid.index[both])], ["model", "run"])
             gap = across_runs(gap, runs.get(one, []), runs.get(other, []))

@@ -16,7 +16,8 @@ const DOUBLE_PRESS = 400; // milliseconds, in which nobody has read a new pair
 
 async function render({ model: mount, host, el }) {
   const model = await host.getModel(mount.get("booth"));
-  let last = { choice: null, time: 0 };
+  let lastChoice = null;
+  let drawnAt = 0;
   const booth = add(el, "div", "vb-booth tex2jax_ignore mathjax_ignore");
   booth.tabIndex = 0;
   booth.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take A and B for "insert a cell"
@@ -44,8 +45,8 @@ async function render({ model: mount, host, el }) {
     const page = model.get("page");
     booth.focus({ preventScroll: true });
     if (booth.ariaBusy === "true" || !(page.open || choice === "undo")) return;
-    if (choice === last.choice && performance.now() - last.time < DOUBLE_PRESS) return;
-    last = { choice, time: performance.now() };
+    if (choice === lastChoice && performance.now() - drawnAt < DOUBLE_PRESS) return;
+    lastChoice = choice;
     booth.ariaBusy = "true"; // until the kernel says that the vote is on disk
     progress.textContent = "Saving… If this stays, the kernel has stopped: run the notebook again.";
     model.send({ choice, turn: page.turn });
@@ -65,6 +66,7 @@ async function render({ model: mount, host, el }) {
     buttons.forEach((button, place) => (button.disabled = !page.open && CHOICES[place].choice !== "undo"));
     booth.dataset.turn = page.turn;
     booth.ariaBusy = "false";
+    drawnAt = performance.now();
   }
 
   booth.addEventListener("keydown", (event) => {
