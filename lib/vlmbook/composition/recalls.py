@@ -57,25 +57,25 @@ def group_scores(results: pd.DataFrame) -> pd.DataFrame:
     composed, decomposed: COMPASS's. A caption beats its N negatives; each of its N primitives beats its own.
     """
     results = scored(results, ["setting"])
-    tables = [_all_right(results, name, [name], size) for name, size in _WHATSUP.items() if name in results]
+    tables = [_all_right(results, [name], n).assign(measure=name) for name, n in _WHATSUP.items() if name in results]
     if "group" in results and results.group.notna().any():
         tables += _winoground(checked(results.dropna(subset="group"), ["part", "margin", "similarity"]))
     if results.setting.isin(["composed", "decomposed"]).any():
-        tables += _integration(checked(results, CAPTION, ["composed", "decomposed"]))
+        tables.append(_integration(checked(results, CAPTION, ["composed", "decomposed"])))
     if not tables:
         raise InputError("These trials form no groups. Winoground's, What'sUp's and integration trials do.")
     scores = pd.concat(tables, ignore_index=True)
     return scores.assign(item=scores.group + "/" + scores.measure)
 
 
-def _all_right(rows: pd.DataFrame, measure: str, keys: list[str], size: int | pd.Series) -> pd.DataFrame:
-    """The rows that share `keys` are a group, which is right if it has `size` rows and each of them is."""
+def _all_right(rows: pd.DataFrame, keys: list[str], size: int | pd.Series) -> pd.DataFrame:
+    """The rows of a setting that share `keys` are a group, which is right if it has `size` rows and each of them is."""
     rows = rows.assign(size=size).dropna(subset=keys)
-    groups = rows.groupby([*rows.columns.intersection(RUN), *keys], sort=False, dropna=False)
-    first = rows[groups.cumcount() == 0]
+    groups = rows.groupby([*rows.columns.intersection(RUN), *keys, "setting"], sort=False, dropna=False)
+    first = rows[~groups.ngroup().duplicated()]
     score = np.where(groups.size().to_numpy() >= first["size"], groups.score.min(), np.nan)
     group = reduce(lambda left, right: left + "/" + right, (first[key].astype(str) for key in keys))
-    about = {"group": group, "measure": measure, "score": score, "chance": groups.chance.prod().to_numpy()}
+    about = {"group": group, "measure": first.setting, "score": score, "chance": groups.chance.prod().to_numpy()}
     return first.filter([*RUN, *_CARRIED]).assign(**about)
 
 
@@ -88,18 +88,19 @@ def _winoground(rows: pd.DataFrame) -> list[pd.DataFrame]:
     image = image.mask(rows.get("protocol", rows.setting).eq("multiple choice").fillna(False))  # compares no images
     measures = {"text": (rows.score, 1 / 4), "image": (image, 1 / 4), "group": (rows.score * image, 1 / 6)}
     return [
-        _all_right(rows.assign(score=score), name, ["group"], 2).assign(chance=chance)
+        _all_right(rows.assign(score=score), ["group"], 2).assign(measure=name, chance=chance)
         for name, (score, chance) in measures.items()
     ]
 
 
-def _integration(rows: pd.DataFrame) -> list[pd.DataFrame]:
+def _integration(rows: pd.DataFrame) -> pd.DataFrame:
     parts, whole = rows.get("parts", rows.complexity).fillna(rows.complexity), rows.setting == "composed"
-    if rows[whole].filter([*RUN, *CAPTION]).duplicated().any():
+    if rows.filter([*RUN, *CAPTION])[whole].duplicated().any():
         raise InputError("A caption has two composed results. Give each seed's trials a `dataset` of their own.")
     chance = rows.chance if "choices" in rows else np.where(whole, 1 / (rows.complexity + 1), 1 / 2)
-    rows = rows.assign(chance=chance, skill=POOLED, complexity=rows.complexity.astype(int))
-    return [_all_right(rows[whole], "composed", CAPTION, 1), _all_right(rows[~whole], "decomposed", CAPTION, parts)]
+    rows = rows.assign(chance=chance, complexity=rows.complexity.astype(int))
+    captions = _all_right(rows, CAPTION, parts.mask(whole, 1)).assign(skill=POOLED)
+    return captions.sort_values("measure", kind="stable")
 
 
 def untruncated(results: pd.DataFrame) -> pd.DataFrame:
