@@ -195,6 +195,13 @@ def test_a_file_as_the_first_release_wrote_it_opens_whole(path):
     assert arena.BallotBox(PAIRS, path, "Ana").votes()["winner"].tolist() == ["b"]
 
 
+def test_a_file_saved_again_by_pandas_keeps_its_votes(path):
+    counts = PAIRS[:3].assign(instruction=["1", "2", "3"], answer_a="4", answer_b="5")
+    vote(arena.BallotBox(counts, path, "Ana"), 3)
+    pd.read_json(path, lines=True).assign(image=None).to_json(path, orient="records", lines=True)
+    assert arena.BallotBox(counts, path, "Ana").progress() == (3, 3)
+
+
 def test_the_same_ids_and_answers_under_other_questions_are_other_pairs(path):
     vote(arena.BallotBox(PAIRS.assign(prompt="Which?"), path, "Ana"), 3)
     assert [arena.BallotBox(PAIRS.assign(prompt=text), path, "Ana").progress()[0] for text in ("Which?", "Why?")] == [

@@ -168,7 +168,7 @@ class BallotBox:
         with suppress(ValueError):
             records = {line.span(): json.loads(line[0]) for line in lines}
             if all(isinstance(each, dict) and each.keys() >= _RECORDED for each in records.values()):
-                return records
+                return {span: _as_text(record) for span, record in records.items()}
         raise InputError(f"{self.path} holds something other than collected votes. Choose another file.")
 
     def _records(self) -> dict[tuple[int, int], dict[str, str]]:
@@ -179,6 +179,11 @@ class BallotBox:
             return battle is not None and len({record.get("prompt"), battle.get("prompt")} - {None, ""}) < 2
 
         return {span: record for span, record in self._read().items() if is_ours(record)}
+
+
+def _as_text(record: dict[str, object]) -> dict[str, str]:
+    """A file that went through pandas holds numbers and nulls."""
+    return {name: "" if value is None else str(value) for name, value in record.items()}
 
 
 def _most_telling(fresh: list[_Pair], votes: list[dict[str, str]]) -> list[_Pair]:
