@@ -109,8 +109,9 @@ def test_a_classifiers_probabilities_pool_within_a_class(tree, pooling, winner):
 def test_a_classifier_needs_imagenet_classes_and_finite_logits(fish, tree):
     with pytest.raises(InputError, match="knows only ImageNet's classes"):
         robustness.zero_shot(Classifier({0: {}}), robustness.image_folder(tree({"a/a.png": 0, "b/b.png": 0}, "own")))
-    with pytest.raises(InputError, match="gave NaN"):
-        robustness.zero_shot(Classifier({0: {0: np.nan}, 1: {}}), fish)
+    for broken in (np.nan, np.inf):
+        with pytest.raises(InputError, match="gave NaN"):
+            robustness.zero_shot(Classifier({0: {1: broken}, 1: {}}), fish)
 
 
 def test_an_ensemble_mixes_logits(fish):

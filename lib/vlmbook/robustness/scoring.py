@@ -93,19 +93,24 @@ def on_readable(work: Callable[[Dataset], Result], dataset: Dataset, skip_unread
 
 
 def ranked(logits: np.ndarray, targets: np.ndarray) -> pd.DataFrame:
-    """Each row's `best` class, the best's probability, and the rank of its target. In a tie, the first wins."""
-    if not np.isfinite([logits.min(), logits.max()]).all():
+    """Each row's `best` class, the rank of its target, and the best's probability. In a tie, the first wins."""
+    step = max(1, _CELLS_IN_CACHE // logits.shape[1])
+    blocks = [_ranked_block(logits[i : i + step], targets[i : i + step]) for i in range(0, len(targets), step)]
+    best, rank, confidence = map(np.concatenate, zip(*blocks, strict=True))
+    if np.isnan(confidence).any():
         raise InputError('The model gave NaN. Check its weights, or use "float32".')
-    best, rank, total = logits.argmax(axis=1), np.ones(len(logits), int), np.empty(len(logits), logits.dtype)
-    places, step = np.arange(logits.shape[1], dtype=np.int32), max(1, _CELLS_IN_CACHE // logits.shape[1])
-    for start in range(0, len(logits), step):
-        rows = np.arange(start, min(start + step, len(logits)))
-        total[rows] = np.exp(logits[start : start + step] - logits[rows, best[rows], None]).sum(axis=1)
-        wrong = rows[best[rows] != targets[rows]]
-        rivals, own = logits[wrong], logits[wrong, targets[wrong], None]
-        earlier = places < targets[wrong, None].astype(np.int32)
-        rank[wrong] += ((rivals > own) | ((rivals == own) & earlier)).sum(axis=1, dtype=np.int32)
-    return pd.DataFrame({"best": best, "rank": rank, "confidence": 1 / total})
+    return pd.DataFrame({"best": best, "rank": rank, "confidence": confidence})
+
+
+@np.errstate(invalid="ignore")
+def _ranked_block(logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    best, rank = logits.argmax(axis=1), np.ones(len(targets), int)
+    wrong = np.flatnonzero(best != targets)
+    rivals, own = logits[wrong], logits[wrong, targets[wrong], None]
+    earlier = np.arange(logits.shape[1], dtype=np.int32) < targets[wrong, None].astype(np.int32)
+    rank[wrong] += ((rivals > own) | ((rivals == own) & earlier)).sum(axis=1, dtype=np.int32)
+    behind = logits - logits[np.arange(len(best)), best, None]
+    return best, rank, 1 / np.exp(behind, out=behind).sum(axis=1)
 
 
 def as_table(
