@@ -149,7 +149,7 @@ def vl_compo(table: pd.DataFrame, path: Path, asked: dict[str, str]) -> pd.DataF
     """In its family "Scaling", a tag such as "synreal64m" gives the source and the millions of pairs."""
     datasets = {column: name for column, name in _VL_COMPO.items() if column in table}
     run = table.pretrained.where(table.family == "Scaling").str.extract(r"^(synreal|syn|real)(\d+)m$")
-    table = with_tags(table)
+    table = with_tags(table.filter(["model", "pretrained", "source", "family", *datasets | asked]))
     table["model"] = table.model.mask(table.model.duplicated(keep=False), table.model + " [" + table.family + "]")
     table = table.assign(source=run[0].map(_SCALING_SOURCES).fillna(table.source), pairs=run[1].astype(float) * 1e6)
     long = lengthen(table, datasets | asked, ["model", "source", "family", "pairs"])

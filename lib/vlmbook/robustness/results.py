@@ -108,7 +108,7 @@ def _read(path: Path, unit: str | None, datasets: list[str], model: list[str], l
     if "model" not in table:
         if "arch" not in table:
             raise data.missing_columns(table, path, ["model"], "Give the columns that name a model as model=.")
-        table = table.copy().assign(model=table.arch)
+        table = table.rename(columns={"arch": "model"})
     names = _joined(table, model, path) if model else None
     headers, table.attrs = table.attrs["headers"], {}
     in_percent = {column for column, header in headers.items() if re.search("%|percent|pct", header, re.I)}
@@ -116,7 +116,7 @@ def _read(path: Path, unit: str | None, datasets: list[str], model: list[str], l
     for marks, restate, its_unit in LAYOUTS:
         if marks <= set(table):
             asked = _columns_named(headers, datasets) | {name: name for name in datasets if "dataset" in table}
-            table, unit = restate(table.copy(), path, asked), unit or its_unit
+            table, unit = restate(table, path, asked), unit or its_unit
             break
     if not {"dataset", "accuracy"} <= set(table):
         found = _dataset_columns(table, headers, path, datasets, model, least)
