@@ -61,7 +61,7 @@ class Decoder:
     def __init__(self, model: nn.Module, runtime: Runtime, way: str) -> None:
         self.model, self.runtime, self.way = model, runtime, way
         self.layers = getattr(model.get_decoder(), "model", model.get_decoder())  # Llama 4's comes with its head
-        self.config = self.layers.config
+        self.config, self.cache_keyword = self.layers.config, _cache_keyword(self.layers)
         self.layer_types = set(getattr(self.config, "layer_types", None) or ())
         if way == "tree" and (unknown := self.layer_types - {"full_attention", "sliding_attention"}):
             raise UnknownArchitecture(f"it has {min(unknown)} layers")
@@ -84,13 +84,14 @@ class Decoder:
     def run(self, inputs: Inputs) -> Prefix:
         """The model's own pass over a prompt that ends in text. So image tokens attend just as the model has them."""
         given: Inputs = {}
+        keyword = _cache_keyword(self.model)
         # With no config, this cache keeps the keys that a sliding window has passed.
-        options = {"past_key_values": transformers.DynamicCache()} if self.way == "tree" else {}
+        options = {keyword: transformers.DynamicCache()} if self.way == "tree" else {}
         with self.layers.register_forward_pre_hook(lambda *call: given.update(call[2]), with_kwargs=True):
             output = self.model(**inputs, **options, **last_logits(self.model, 1), use_cache=True)
         length, positions = inputs["input_ids"].shape[1], given.get("position_ids")
         next_position = length if positions is None else int(positions.flatten()[-1]) + 1
-        return Prefix(output.past_key_values, length, next_position, output.logits[0, -1].float())
+        return Prefix(output[keyword], length, next_position, output.logits[0, -1].float())
 
     def states(self, prefixes: Sequence[Prefix], texts: Sequence[np.ndarray]) -> list[States]:
         """For each prefix, the final states of the rows of tokens that continue it."""
@@ -136,7 +137,8 @@ class Decoder:
 
     def _forward(self, tokens: np.ndarray, positions: np.ndarray, cache: object, masks: object = None) -> Tensor:
         inputs = {"input_ids": self.runtime.upload(tokens), "position_ids": self.runtime.upload(positions)}
-        return self.layers(**inputs, attention_mask=masks, past_key_values=cache, use_cache=True).last_hidden_state
+        cached = {self.cache_keyword: cache, "use_cache": True}
+        return self.layers(**inputs, **cached, attention_mask=masks).last_hidden_state
 
     def _masks(self, visible: Tensor, places: np.ndarray, key_places: np.ndarray) -> Tensor | dict[str, Tensor]:
         """From [row, query, key], one mask, or one for each type of layer where some have a sliding window."""
@@ -225,6 +227,11 @@ def end_tokens(model: nn.Module) -> list[int]:
 def last_logits(model: nn.Module, number: int) -> dict[str, int]:
     """The option, if the model has it, that spares it the logits of all earlier places."""
     return {"logits_to_keep": number} if "logits_to_keep" in inspect.signature(model.forward).parameters else {}
+
+
+def _cache_keyword(model: nn.Module) -> str:
+    """Releases of transformers differ in what they call it."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
 @contextmanager
