@@ -14,4 +14,4 @@ from vlmbook.models.loading import (
 from vlmbook.models.model import LanguageModel, Model, embed_together
 from vlmbook.models.specs import expand, name_of
 
-__all__ = ["Model", "embed_together", "interpolate", "load_model", "vary"]
+__all__ = ["Model", "embed_together", "expand", "interpolate", "load_model", "vary"]
