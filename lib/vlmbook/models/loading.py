@@ -311,8 +311,10 @@ class _Embedder:
 
     def _rows(self, embed: Callable, items: list) -> np.ndarray:
         rows = np.asarray(embed(items), np.float32)
-        if rows.ndim != 2 or len(rows) != len(items) or not np.isfinite(rows).all():
-            raise InputError(f"{self.name} must give one finite row for each of its {len(items):,} inputs, in order.")
+        if rows.ndim != 2 or len(rows) != len(items):
+            raise InputError(f"{self.name} must give one row for each of its {len(items):,} inputs, in order.")
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            raise InputError(f"{self.name}'s embedding of {items[finite.argmin()]!r} is not finite. Try float32.")
         return unit_rows(rows)
 
     def score_pairs(self, paths: Iterable[PathLike], texts: Iterable[str]) -> np.ndarray:
