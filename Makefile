@@ -93,12 +93,14 @@ DRIVER := $(or $(CUDA),$(BUILT_FOR))
 # The solver prefers a CUDA build where it finds a driver, but may settle for the CPU's without a word.
 GPU_BUILD = $(if $(or $(DRIVER),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU')),'pytorch=*=cuda*')
 
-# An environment is brought up to date by the kind of tool that built it.
+# An environment is brought up to date by the kind of tool that built it. conda-forge's ijson lacks the C parser that its
+# own wheel has, without which Visual Genome takes three times as long to read.
 $(READY): pyproject.toml environment.yml constraints.txt $(if $(filter-out $(BUILT_FOR),$(CUDA)),another-driver)
 ifneq ($(and $(CONDA),$(if $(wildcard .venv/pyvenv.cfg),,yes)),)
 	$(addprefix CONDA_OVERRIDE_CUDA=,$(DRIVER)) $(CONDA) $(if $(wildcard .venv/conda-meta),install,create) --yes --quiet \
 		--prefix ./.venv --override-channels --channel conda-forge $(PACKAGES) $(GPU_BUILD)
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m pip install --quiet --no-deps --force-reinstall --constraint constraints.txt ijson
 else
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "vlmbook needs Python 3.11 or later: set PYTHON=.")'
 	$(if $(CUDA),@echo "pip cannot choose a CUDA version. On Linux it installs torch's own GPU build.")
