@@ -8,8 +8,8 @@ import pytest
 
 from tests.arena import example
 from vlmbook import InputError, StorageError, arena
+from vlmbook.arena.booth import Booth
 from vlmbook.arena.schedules import most_telling_pair
-from vlmbook.arena.voting import Booth
 
 PAIRS = example.pairs()
 

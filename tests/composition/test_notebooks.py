@@ -61,7 +61,7 @@ def test_models_with_the_same_outcomes_whole_and_in_parts_get_no_gap(tmp_path):
 
 
 def test_the_audits_effect_size_is_mann_whitneys(tmp_path):
-    table = run_notebook(33, tmp_path, until="def audit").table("tables4and5").set_index("Skill")
+    table = run_notebook(33, tmp_path).table("tables4and5").set_index("Skill")
     cell = vb.recorded("composition_photos_blind").query("setting == 'skill' and skill == 'relation' and level == 'OR'")
     expected = 2 * mannwhitneyu(cell.hardest, cell.perplexity).statistic / len(cell) ** 2 - 1
     assert float(table.OR["relation"].split()[0].replace("−", "-")) == pytest.approx(expected, abs=0.006)

@@ -11,6 +11,7 @@ from vlmbook.arena.answers import (
 )
 from vlmbook.arena.battle_files import public_battles, read_battles
 from vlmbook.arena.battles import wins
+from vlmbook.arena.booth import collect_votes
 from vlmbook.arena.human_agreement import agreement, rater_agreement
 from vlmbook.arena.judging import judge, judge_requests
 from vlmbook.arena.ratings import leaderboard, plot_leaderboard, rating_gaps
@@ -19,7 +20,7 @@ from vlmbook.arena.scores import mean_scores, score_battles, score_differences, 
 from vlmbook.arena.tasks import judgeable, read_tasks, visit_bench, with_image_files
 from vlmbook.arena.text_metrics import score_answers
 from vlmbook.arena.verdicts import parse_verdict
-from vlmbook.arena.voting import BallotBox, collect_votes
+from vlmbook.arena.voting import BallotBox
 from vlmbook.data.scores import read_scores
 from vlmbook.models.conversations import cost
 from vlmbook.models.local_chat import load_chat

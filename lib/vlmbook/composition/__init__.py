@@ -5,8 +5,9 @@ Trials come from `read_trials` or `write_trials`. `score` and `score_blind` turn
 
 from vlmbook.composition.benchmarks import read_compass
 from vlmbook.composition.graph_files import read_scene_graphs, scene_graphs
-from vlmbook.composition.load import ladder_load, length_findings, plot_load, slope_table
+from vlmbook.composition.load import ladder_load, length_findings, slope_table
 from vlmbook.composition.marks import review
+from vlmbook.composition.panels import plot_load
 from vlmbook.composition.recalls import group_scores, recall, skill_findings, untruncated
 from vlmbook.composition.scoring import score, score_blind
 from vlmbook.composition.tables import read_results
