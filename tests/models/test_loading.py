@@ -255,7 +255,14 @@ def test_any_object_that_embeds_can_stand_in_for_a_model(tiny_model, photos):
         as_model("siglip2-base")
 
 
-@pytest.mark.parametrize("rows", [np.ones((2, 4)), np.full((3, 4), np.nan), np.ones((3, 1, 4))])
-def test_such_an_object_must_give_one_finite_row_for_each_input(rows):
-    with pytest.raises(vb.InputError, match=r"one row for each of its 3 inputs|is not finite"):
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (np.ones((2, 4)), "one row for each of its 3 inputs"),
+        (np.ones((3, 1, 4)), "one row for each of its 3 inputs"),
+        (np.full((3, 4), np.nan), "is not finite"),
+    ],
+)
+def test_such_an_object_must_give_one_finite_row_for_each_input(rows, message):
+    with pytest.raises(vb.InputError, match=message):
         as_model(SimpleNamespace(embed_images=None, embed_texts=lambda texts: rows)).embed_texts(TEXTS)

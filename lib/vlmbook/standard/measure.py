@@ -72,6 +72,8 @@ def _embedded(embed: Callable[[list[str]], Any], items: Sequence[str]) -> np.nda
     rows = np.empty(0, np.float32)
     for start in range(0, len(items), _EMBEDDED_AT_ONCE):
         part = np.asarray(embed(list(items[start : start + _EMBEDDED_AT_ONCE])), np.float32)
+        if not (finite := np.isfinite(part).all(axis=1)).all():
+            raise InputError(f'The embedding of {items[start + int(finite.argmin())]!r} is not finite. Try "float32".')
         rows = rows if start else np.empty((len(items), part.shape[1]), np.float32)
         rows[start : start + len(part)] = part
     return rows
