@@ -11,10 +11,10 @@ from vlmbook import stats
 from vlmbook.arena.battles import TooSparse
 from vlmbook.arena.bradley_terry import MANY_BATTLES
 from vlmbook.data.results import as_scores
-from vlmbook.errors import InputError, listed, unknown
+from vlmbook.errors import InputError, listed
 from vlmbook.stats.estimates import Estimate, across_runs
 from vlmbook.stats.findings import describe
-from vlmbook.stats.scores import ITEM, scales, weights
+from vlmbook.stats.scores import ITEM, check_models, scales, weights
 from vlmbook.stats.verbs import summarize
 
 
@@ -104,8 +104,8 @@ def score_differences(scores: pd.DataFrame, model: str | None = None) -> pd.Data
 
     >>> arena.score_differences(scores, "mine")
     """
-    if model is not None and model not in set(scores["model"]):
-        raise unknown("model", model, scores["model"].unique())
+    if model is not None:
+        check_models(scores, [model])
     table = _stacked({dataset: _differences(rows, scale, model) for dataset, rows, scale in _by_scale(scores)})
     return table if model is None else table[table.index.get_level_values("model") == model]
 

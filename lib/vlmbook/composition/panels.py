@@ -16,6 +16,7 @@ from vlmbook.composition.load import BLIND, DAGGER, LADDER, both_loads, fair_out
 from vlmbook.composition.tables import COUNTS, POOLED, TITLES, in_order, scored
 from vlmbook.display import theme
 from vlmbook.errors import InputError, unknown
+from vlmbook.stats.scores import check_models
 
 LINE_TRIALS = 60  # Neighbouring values of the count that is held share a line until it has this many trials.
 POINT_TRIALS = 8  # A point with fewer is not drawn, though it counts in the regression.
@@ -37,8 +38,8 @@ def plot_load(
     `outcome` is "correct" or "beaten", by default the one that `length_findings` uses.
     """
     first = scored(results, ["level", "skill", *COUNTS], ["skill"])
-    if model not in (None, *first.model.unique()):
-        raise unknown("model", model, first.model.unique())
+    if model is not None:
+        check_models(first, [model])
     first = (first if model is None else first[first.model == model]).iloc[0]
     own = scored(results, [], ["skill", LADDER]).query("model == @first.model and dataset == @first.dataset")
     outcome = outcome or fair_outcome(own[own.setting == "skill"])

@@ -146,8 +146,8 @@ def why_different(
 
 def _chosen(changes: list[Change], only: str | Sequence[str]) -> list[Change]:
     labels, wanted = [label for _, label, _ in changes], as_list(only) or TOPICS
-    for name in set(wanted) - {*TOPICS, *labels}:
-        raise unknown("topic or change", name, [*TOPICS, *labels])
+    if absent := set(wanted) - {*TOPICS, *labels}:
+        raise unknown("topic or change", absent.pop(), [*TOPICS, *labels])
     wanted = [*wanted, "their templates", "their class names"]
     if not (chosen := [change for change in changes if change[0] in wanted or change[1] in wanted]):
         raise InputError(f"Nothing under {listed(as_list(only))} applies here. What does: {listed(labels, most=30)}.")
@@ -170,8 +170,8 @@ def _of_prompts(
 
     classes, choices = dataset.classes, dict[str, list[tuple[str, ...]]]()
     if their_names is not None:
-        for label in their_names.keys() - {category.label for category in classes}:
-            raise unknown("class", label, [category.label for category in classes], among="their_names")
+        if absent := their_names.keys() - {category.label for category in classes}:
+            raise unknown("class", absent.pop(), [category.label for category in classes], among="their_names")
         choices["their class names"] = [tuple(as_list(their_names.get(c.label, c.names))) for c in classes]
     if dataset.in_imagenet:
         sources = {

@@ -19,7 +19,8 @@ from vlmbook.datasets.dataset import Dataset
 from vlmbook.datasets.names import title
 from vlmbook.errors import InputError, listed, unknown
 from vlmbook.models import Model, load_model
-from vlmbook.robustness.scoring import on_readable, predict, unit_rows
+from vlmbook.models.model import unit_rows
+from vlmbook.robustness.scoring import on_readable, predict
 
 PENALTY = 0.1  # on unit rows
 ALIKE_IN_FEATURES = 0.8  # cosine, about the training images' mean

@@ -19,6 +19,7 @@ from vlmbook.datasets.names import BLIND, spelling_key, title
 from vlmbook.engine.cluster import worker_count
 from vlmbook.errors import InputError, listed
 from vlmbook.models import GenerativeModel, Model, as_model
+from vlmbook.models.model import unit_rows
 from vlmbook.models.multiple_choice import CLASSES, MultipleChoice
 
 CHUNK = 16_384  # images whose rows are in memory at once, for each worker, so that a large cluster gets large shards
@@ -167,10 +168,6 @@ def _cosines(model: Model, dataset: Dataset, names: list[str], templates: Templa
         means.append(vectors.reshape(-1, len(templates), vectors.shape[1]).mean(axis=1))
     weights = np.ascontiguousarray(unit_rows(np.concatenate(means)).T * model.logit_scale)
     return lambda paths: model.embed_images(paths, border=dataset.border) @ weights
-
-
-def unit_rows(rows: np.ndarray) -> np.ndarray:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
 
 
 def _likelihoods(model: GenerativeModel, dataset: Dataset, names: list[str], templates: Templates) -> Scorer:

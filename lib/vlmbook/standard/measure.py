@@ -17,6 +17,7 @@ from vlmbook.data.results import as_scores, stamp
 from vlmbook.datasets.dataset import Dataset
 from vlmbook.errors import InputError, listed
 from vlmbook.models import Model, as_model
+from vlmbook.models.model import unit_rows
 from vlmbook.progress import progress
 from vlmbook.standard.captions import BENCHMARKS, read_captions
 
@@ -164,8 +165,7 @@ def _apart(train: Dataset, test: Dataset) -> Dataset:
 
 def _features(model: Model, dataset: Dataset) -> np.ndarray:
     options = {"border": dataset.border} if dataset.border else {}
-    rows = _embedded(lambda paths: model.embed_images(paths, **options), dataset.paths)
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
+    return unit_rows(_embedded(lambda paths: model.embed_images(paths, **options), dataset.paths))
 
 
 def _fitted(rows: np.ndarray, targets: np.ndarray, penalty: float) -> Any:

@@ -157,8 +157,8 @@ def _published(
     grid = pd.DataFrame(figures).reindex(columns=list(columns))
     grid.index = grid.index.astype(str)
     if not isinstance(wanted, int | np.integer):
-        for model in set(data.as_list(wanted)) - set(known["model"]):
-            raise unknown("published model", model, known["model"].unique())
+        if absent := set(data.as_list(wanted)) - set(known["model"]):
+            raise unknown("published model", next(iter(absent)), known["model"].unique())
         return grid.reindex(data.as_list(wanted)).dropna(how="all")
     distance = (grid - first.set_index("dataset")["estimate"]).abs().mean(axis="columns")
     order = pd.DataFrame({"lacking": grid.isna().sum(axis="columns"), "distance": distance})

@@ -62,8 +62,11 @@ def _mean(items: Items, is_share: bool) -> Estimate:
         low, high = exact_interval(items.score.mean(), n)
         return Estimate(items.score.mean(), float(low), float(high), n)
     means = cluster_means(items.score, items.cluster, np.zeros(n, int), items.weight)
-    margin, _ = t_test(means)
-    [lower], [upper] = share_interval(means) if is_share else (means.mean - margin, means.mean + margin)
+    if is_share:
+        [lower], [upper] = share_interval(means)
+    else:
+        [margin], _ = t_test(means)
+        lower, upper = means.mean[0] - margin, means.mean[0] + margin
     return Estimate(means.mean[0], lower, upper, int(means.clusters[0]))
 
 
